@@ -1,0 +1,1 @@
+//! A blocking Rust client for shelld.

@@ -1,0 +1,1 @@
+//! The shelld daemon: JSON-RPC, approval and the session table.

@@ -1,0 +1,1 @@
+//! The process that holds one session's terminal and log.

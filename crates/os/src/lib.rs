@@ -1,0 +1,1 @@
+//! What shelld needs from each operating system.

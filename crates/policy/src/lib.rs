@@ -1,0 +1,1 @@
+//! Turns a command line into parts, effects and a verdict.

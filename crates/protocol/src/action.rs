@@ -1,0 +1,182 @@
+//! What is judged, and the verdict on it.
+
+use std::path::PathBuf;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::results::{result, words};
+use crate::{Env, SessionId};
+
+/// Something that a client wants done. Clients may name the first five kinds; the daemon adds the rest.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Action {
+    /// Run a command line.
+    Command {
+        command: String,
+        /// Default: the folder given as `workspace`.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        cwd: Option<PathBuf>,
+        /// The shell that will read it, by name or path. Default: bash.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        shell: Option<String>,
+        /// Judged like assignments before the command.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        env: Option<Env>,
+    },
+    /// Read a file or folder.
+    ReadFile { path: PathBuf },
+    /// Write or delete a file.
+    WriteFile {
+        path: PathBuf,
+        /// The start of the new content. 256 characters are kept.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        preview: Option<String>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        is_delete: Option<bool>,
+    },
+    /// Download a URL.
+    Fetch { url: String },
+    /// Query a search engine.
+    SearchWeb { query: String },
+    /// Start a live shell.
+    Create {
+        /// The shell's path.
+        shell: String,
+        cwd: PathBuf,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        env: Option<Env>,
+    },
+    /// Type into a running program.
+    Input {
+        session: SessionId,
+        /// The name of the program in the foreground.
+        program: String,
+        /// The bytes typed, with Enter as a newline. Absent for a secret.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        text: Option<String>,
+    },
+    /// Stop a session's command.
+    Interrupt { session: SessionId },
+    /// End a session.
+    Close { session: SessionId },
+    /// Close a session to make room for another.
+    Evict { session: SessionId },
+    /// A kind added by a later release.
+    #[serde(other)]
+    #[schemars(skip)]
+    Unknown,
+}
+
+impl Action {
+    /// A command line for the default shell and folder.
+    pub fn command(command: impl Into<String>) -> Self {
+        Self::Command { command: command.into(), cwd: None, shell: None, env: None }
+    }
+}
+
+/// One line for a person. It holds the client's text as it came: [`escape`](crate::escape) it before showing it.
+impl std::fmt::Display for Action {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Command { command, .. } => f.write_str(command),
+            Self::ReadFile { path } => write!(f, "read {}", path.display()),
+            Self::WriteFile { path, is_delete: Some(true), .. } => write!(f, "delete {}", path.display()),
+            Self::WriteFile { path, .. } => write!(f, "write {}", path.display()),
+            Self::Fetch { url } => write!(f, "fetch {url}"),
+            Self::SearchWeb { query } => write!(f, "search the web for {query}"),
+            Self::Create { shell, .. } => write!(f, "start {shell}"),
+            Self::Input { program, text, .. } => {
+                write!(f, "type into {program}: {}", text.as_deref().unwrap_or("[secret]"))
+            }
+            Self::Interrupt { session } => write!(f, "interrupt {session}"),
+            Self::Close { session } => write!(f, "close {session}"),
+            Self::Evict { session } => write!(f, "evict {session}"),
+            Self::Unknown => f.write_str("an action of an unknown kind"),
+        }
+    }
+}
+
+/// A verdict's answer, from the mildest to the strictest.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Decision {
+    Allow,
+    #[default]
+    Ask,
+    Deny,
+}
+
+impl Decision {
+    /// The word on the wire.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Allow => "allow",
+            Self::Ask => "ask",
+            Self::Deny => "deny",
+        }
+    }
+}
+
+words! {
+    /// What made a decision.
+    By {
+        Profile = "profile",
+        Builtin = "builtin",
+        Rule = "rule",
+        Protected = "protected",
+        Opaque = "opaque",
+        BrokenPolicy = "broken_policy",
+        Grant = "grant",
+        Model = "model",
+        Person = "person",
+    }
+}
+
+/// A narrow permission that an approval wider than `once` saves.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+pub struct GrantRule {
+    /// How `pattern` is matched, such as `command`, `exact`, `read`, `write`, `url` or `input_to`.
+    pub kind: String,
+    pub pattern: String,
+}
+
+impl std::fmt::Display for GrantRule {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} {}", self.kind, self.pattern)
+    }
+}
+
+result! {
+    /// The verdict on one part of an action, such as one program of a command line.
+    Part;
+    always {
+        /// The part as it was written, cut to a bound.
+        text: String,
+        decision: Decision,
+        by: By,
+        reason: String,
+        /// What it does, such as `writes /tmp/x`.
+        effects: Vec<String>,
+        /// Which of the actions it belongs to, from 0.
+        action: usize,
+    }
+    optional {
+        /// Where it starts in the command, in bytes of UTF-8.
+        start: usize,
+        /// Where it ends in the command.
+        end: usize,
+    }
+}
+
+result! {
+    /// The verdict on some actions. The strictest part decides.
+    Verdict;
+    always {
+        decision: Decision,
+        reason: String,
+        by: By,
+        parts: Vec<Part>,
+    }
+}

@@ -1,0 +1,41 @@
+//! The wire types, errors, limits and file locations of shelld.
+//!
+//! Each method is a params type that implements [`Method`]. `proto/openrpc.json` is generated from them.
+
+mod action;
+mod approval;
+mod daemon;
+mod error;
+mod escape;
+mod ids;
+pub mod limits;
+mod method;
+pub mod openrpc;
+mod params;
+mod paths;
+mod results;
+
+pub use action::*;
+pub use approval::*;
+pub use daemon::*;
+pub use error::*;
+pub use escape::*;
+pub use ids::*;
+pub use method::*;
+pub use params::*;
+pub use paths::*;
+pub use results::*;
+
+/// The revision of the protocol. Added methods and fields do not change it.
+pub const PROTOCOL: u32 = 1;
+/// The release.
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");
+/// Set in every session, to its id.
+pub const SESSION_VARIABLE: &str = "SHELLD_SESSION";
+
+/// Environment variables by name.
+pub type Env = std::collections::BTreeMap<String, String>;
+
+fn is_false(value: &bool) -> bool {
+    !value
+}

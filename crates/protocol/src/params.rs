@@ -1,0 +1,328 @@
+//! Params of the terminal methods.
+//!
+//! Params are one flat object. Shared groups are spliced in by a macro, because serde cannot name an
+//! unknown or ill-typed field through `flatten`.
+
+use std::path::PathBuf;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{Cursor, Env, RunId};
+
+/// Declares a params struct: `required` fields, `optional` ones, and the groups named after `with`.
+macro_rules! params {
+    (
+        $(#[$doc:meta])* $name:ident $(with $($group:ident),+)?;
+        $(required { $($(#[$required_doc:meta])* $required:ident: $required_type:ty,)* })?
+        $(optional { $($optional:tt)* })?
+    ) => {
+        params!(@splice [$($($group)+)?] [$(#[$doc])* $name]
+            [$($($(#[$required_doc])* pub $required: $required_type,)*)?] [$($($optional)*)?]);
+    };
+    (@splice [start $($rest:ident)*] $head:tt $required:tt [$($optional:tt)*]) => {
+        params!(@splice [$($rest)*] $head $required [$($optional)*
+            /// A name to use instead of the id, unique among the workspace's live sessions.
+            name: String,
+            /// The shell, by name or path. Default: the configured one, else bash.
+            shell: String,
+            /// Load the user's rc files. Default: true for `create`, false for a one-shot.
+            rc: bool,
+            /// The starting folder. Default: the folder given as `workspace`, where relative paths also start.
+            cwd: PathBuf,
+            /// The terminal's width. Default: 120.
+            cols: u16,
+            /// The terminal's height. Default: 40.
+            rows: u16,
+            /// The client program's own environment. Default: the daemon's. Never offer it to a model.
+            base_env: Env,
+            /// Variables set last, and judged like assignments before the command.
+            env: Env,
+        ]);
+    };
+    (@splice [ask $($rest:ident)*] $head:tt $required:tt [$($optional:tt)*]) => {
+        params!(@splice [$($rest)*] $head $required [$($optional)*
+            /// How long to wait for a person before failing with `approval_pending`. Default: 25000.
+            approval_wait_ms: u64,
+            /// Why this is wanted, shown to the person who is asked.
+            reason: String,
+            /// Judge this call under the `read-only` profile.
+            read_only: bool,
+        ]);
+    };
+    (@splice [reply $($rest:ident)*] $head:tt $required:tt [$($optional:tt)*]) => {
+        params!(@splice [$($rest)*] $head $required [$($optional)*
+            /// The longest wait, counted from approval. Running out kills nothing. Default: run 30000, send 5000, read 0.
+            wait_ms: u64,
+            /// What to wait for. Default: `exit` with a `pattern`, else `output` for read and `settled` otherwise.
+            until: Until,
+            /// A regex over the clean text from the reply's `start`. A match returns early.
+            pattern: String,
+            /// The most bytes of text to return, up to 1 MiB. Default: 16384.
+            max_bytes: usize,
+            /// How the output is encoded. Default: `text`.
+            format: Format,
+            /// What to do with output beyond `max_bytes`. Default: `page` for read, else `elide`.
+            overflow: Overflow,
+        ]);
+    };
+    (@splice [] [$(#[$doc:meta])* $name:ident] [$($required:tt)*] [$($(#[$field_doc:meta])* $field:ident: $type:ty,)*]) => {
+        $(#[$doc])*
+        #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+        #[serde(deny_unknown_fields)]
+        pub struct $name {
+            $($required)*
+            $(
+                $(#[$field_doc])*
+                #[serde(default, skip_serializing_if = "Option::is_none")]
+                pub $field: Option<$type>,
+            )*
+        }
+    };
+}
+pub(crate) use params;
+
+/// What a call waits for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Until {
+    /// The command has ended, or has taken all input so far and waits for more.
+    Settled,
+    /// The command has ended.
+    Exit,
+    /// There is output past the cursor, or the command ends.
+    Output,
+}
+
+/// How output is encoded.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Format {
+    /// No escapes, LF line ends, and redrawn lines once, in their last form.
+    #[default]
+    Text,
+    /// Escapes kept.
+    Ansi,
+    /// The program's bytes as the terminal delivered them.
+    Base64,
+}
+
+/// What happens to output beyond `max_bytes`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Overflow {
+    /// Head, a one-line notice and tail.
+    Elide,
+    /// A contiguous piece; `more` says that another follows.
+    Page,
+}
+
+/// A stream of a run on pipes. Each has its own cursors.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Stream {
+    #[default]
+    Stdout,
+    Stderr,
+}
+
+/// How a screen is encoded.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ScreenFormat {
+    #[default]
+    Text,
+    /// Bytes that redraw the screen, its cursor and its input modes on a terminal of the same size.
+    Ansi,
+}
+
+params! {
+    /// Starts a live shell, and returns when it is ready. May evict the workspace's oldest shell.
+    CreateParams with start, ask;
+    required {
+        /// An absolute folder, widened to the enclosing git root.
+        workspace: PathBuf,
+    }
+    optional {
+        /// Spare this session from eviction.
+        pinned: bool,
+    }
+}
+
+params! {
+    /// Runs a command in a live shell, or without `session` as a one-shot in a session of its own.
+    RunParams with start, ask, reply;
+    required {
+        /// An absolute folder, widened to the enclosing git root.
+        workspace: PathBuf,
+        /// The script to run, up to 1 MiB.
+        command: String,
+    }
+    optional {
+        /// The id or name of an idle shell.
+        session: String,
+        /// Interrupt the command after this long.
+        kill_after_ms: u64,
+        /// False runs a one-shot on pipes, with two streams and an empty stdin.
+        tty: bool,
+    }
+}
+
+params! {
+    /// Types into a session: `text`, then `keys`, then `enter`. At an idle shell, a complete line becomes a run.
+    SendParams with ask, reply;
+    required {
+        /// An absolute folder, widened to the enclosing git root.
+        workspace: PathBuf,
+        /// An id or a name.
+        session: String,
+    }
+    optional {
+        /// Fail with `exited` unless this command is still running.
+        run: RunId,
+        /// Text to type. A newline is Enter.
+        text: String,
+        /// Key names such as `enter`, `tab`, `up`, `f5`, `ctrl-c` or `alt-x`.
+        keys: Vec<String>,
+        /// Press Enter last.
+        enter: bool,
+        /// Keep `text` out of every log, record and event.
+        secret: bool,
+    }
+}
+
+params! {
+    /// Reads a session's output. Only a read without `cursor` or `run` moves the client's default cursor.
+    ReadParams with reply;
+    required {
+        /// An absolute folder, widened to the enclosing git root.
+        workspace: PathBuf,
+        /// An id or a name.
+        session: String,
+    }
+    optional {
+        /// Read this command's output and exit code.
+        run: RunId,
+        /// Where to start. Default: the start of `run`, else the client's default cursor.
+        cursor: Cursor,
+        /// Where to stop.
+        end: Cursor,
+        /// Give only this many lines before the end.
+        last_lines: usize,
+        /// Which stream of a run on pipes. Default: `stdout`.
+        stream: Stream,
+    }
+}
+
+params! {
+    /// Ends a session, and returns when its whole process tree is gone. May be repeated.
+    CloseParams;
+    required {
+        /// An absolute folder, widened to the enclosing git root.
+        workspace: PathBuf,
+        /// An id or a name.
+        session: String,
+    }
+    optional {
+        /// Also delete its output and history.
+        purge: bool,
+    }
+}
+
+params! {
+    /// Stops the whole command line, by force if need be, and keeps the shell.
+    InterruptParams;
+    required {
+        /// An absolute folder, widened to the enclosing git root.
+        workspace: PathBuf,
+        /// An id or a name.
+        session: String,
+    }
+    optional {
+        /// Fail with `exited` unless this command is still running.
+        run: RunId,
+    }
+}
+
+params! {
+    /// Lists sessions, oldest first.
+    ListParams;
+    optional {
+        /// An absolute folder, widened to the enclosing git root. Required unless `all` is true.
+        workspace: PathBuf,
+        /// Add ended sessions.
+        ended: bool,
+        /// Give only the newest this many.
+        limit: usize,
+        /// List every workspace.
+        all: bool,
+        /// Give only the session with this id.
+        session: crate::SessionId,
+    }
+}
+
+params! {
+    /// Gives what a terminal attached to the session would show.
+    ScreenParams;
+    required {
+        /// An absolute folder, widened to the enclosing git root.
+        workspace: PathBuf,
+        /// An id or a name.
+        session: String,
+    }
+    optional {
+        /// Default: `text`.
+        format: ScreenFormat,
+    }
+}
+
+params! {
+    /// Changes the size of a session's terminal.
+    ResizeParams;
+    required {
+        /// An absolute folder, widened to the enclosing git root.
+        workspace: PathBuf,
+        /// An id or a name.
+        session: String,
+        /// From 1 to 1000.
+        cols: u16,
+        /// From 1 to 1000.
+        rows: u16,
+    }
+}
+
+params! {
+    /// Finds the lines of a session's clean text that match a regex.
+    SearchParams;
+    required {
+        /// An absolute folder, widened to the enclosing git root.
+        workspace: PathBuf,
+        /// An id or a name.
+        session: String,
+        /// A regex, tried on each line.
+        pattern: String,
+    }
+    optional {
+        /// Lines to give before and after each match.
+        context: usize,
+        /// Default: 50.
+        max_matches: usize,
+        /// Where to start. Default: the start of the log.
+        cursor: Cursor,
+    }
+}
+
+params! {
+    /// Lists a workspace's commands, newest first.
+    HistoryParams;
+    required {
+        /// An absolute folder, widened to the enclosing git root.
+        workspace: PathBuf,
+    }
+    optional {
+        /// Default: 50.
+        limit: usize,
+        /// Give only commands older than this one.
+        before: RunId,
+    }
+}

@@ -1,0 +1,316 @@
+//! Results of the terminal methods. Fields that do not apply are left out.
+
+use std::path::PathBuf;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{ApprovalId, Cursor, RunId, SessionId, Timestamp};
+
+/// Declares a result struct: fields that are `always` there, `optional` ones, and `flags` that appear when true.
+macro_rules! result {
+    (
+        $(#[$doc:meta])* $name:ident;
+        $(always { $($(#[$always_doc:meta])* $always:ident: $always_type:ty,)* })?
+        $(optional { $($(#[$optional_doc:meta])* $optional:ident: $optional_type:ty,)* })?
+        $(flags { $($(#[$flag_doc:meta])* $flag:ident,)* })?
+    ) => {
+        $(#[$doc])*
+        #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+        pub struct $name {
+            $($($(#[$always_doc])* pub $always: $always_type,)*)?
+            $($(
+                $(#[$optional_doc])*
+                #[serde(default, skip_serializing_if = "Option::is_none")]
+                pub $optional: Option<$optional_type>,
+            )*)?
+            $($(
+                $(#[$flag_doc])*
+                #[serde(default, skip_serializing_if = "crate::is_false")]
+                pub $flag: bool,
+            )*)?
+        }
+    };
+}
+pub(crate) use result;
+
+/// Declares an enum of words that tolerates those of later releases. The first is the default.
+macro_rules! words {
+    ($(#[$doc:meta])* $name:ident { $($(#[$variant_doc:meta])* $variant:ident = $word:literal,)* }) => {
+        $(#[$doc])*
+        #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+        pub enum $name {
+            #[default]
+            $($(#[$variant_doc])* #[serde(rename = $word)] $variant,)*
+            /// A value added by a later release.
+            #[serde(other, rename = "unknown")]
+            #[schemars(skip)]
+            Unknown,
+        }
+
+        impl $name {
+            /// The word on the wire.
+            pub fn as_str(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $word,)*
+                    Self::Unknown => "unknown",
+                }
+            }
+        }
+    };
+}
+pub(crate) use words;
+
+words! {
+    /// What a session is doing.
+    State {
+        Idle = "idle",
+        Running = "running",
+        WaitingForInput = "waiting_for_input",
+        WaitingForSecret = "waiting_for_secret",
+        Exited = "exited",
+    }
+}
+
+words! {
+    /// Why a session ended.
+    EndReason {
+        /// Its shell exited.
+        Exit = "exit",
+        Closed = "closed",
+        Evicted = "evicted",
+        /// Its keeper was killed, or the machine restarted.
+        Lost = "lost",
+    }
+}
+
+words! {
+    /// How far a command has come.
+    RunStatus {
+        AwaitingApproval = "awaiting_approval",
+        /// Allowed by a person, and waiting for its caller to repeat the call.
+        Approved = "approved",
+        Denied = "denied",
+        /// Never started: its request ran out or was withdrawn.
+        Expired = "expired",
+        Running = "running",
+        Ended = "ended",
+    }
+}
+
+result! {
+    /// A result with nothing to say.
+    Empty;
+}
+
+result! {
+    /// A shell that is ready.
+    Created;
+    always {
+        session: SessionId,
+        /// The workspace after widening.
+        workspace: PathBuf,
+        /// The shell's process id.
+        pid: u32,
+        cwd: PathBuf,
+        /// The sessions that were closed to make room.
+        evicted: Vec<SessionId>,
+    }
+    optional {
+        name: String,
+    }
+}
+
+result! {
+    /// A stretch of a log.
+    Span;
+    always {
+        start: Cursor,
+        end: Cursor,
+    }
+}
+
+result! {
+    /// Output, with the state of the session and of one command.
+    Reply;
+    always {
+        session: SessionId,
+        state: State,
+        output: String,
+        /// Where `output` began.
+        start: Cursor,
+        /// Where to read next.
+        cursor: Cursor,
+    }
+    optional {
+        /// The command that this is about: the caller's own, the one named, or else the latest.
+        run: RunId,
+        /// Once that command has ended. A signal gives 128 + n.
+        exit_code: i32,
+        /// The signal that ended it. In a live shell it is inferred from the exit code.
+        signal: i32,
+        duration_ms: u64,
+        /// The shell's directory.
+        cwd: PathBuf,
+        /// How many background processes are alive.
+        jobs: u32,
+        /// What was elided: pass it to `read` as `cursor` and `end`.
+        omitted: Span,
+        /// Output asked for that is no longer kept.
+        lost_bytes: u64,
+        /// The screen's text, while a full-screen program is up.
+        screen: String,
+        /// Text held back until its line is complete.
+        pending_input: String,
+        /// Why the session ended.
+        end_reason: EndReason,
+        /// The error stream of a run on pipes, bounded like `output`.
+        stderr: String,
+        /// What was elided from `stderr`: pass it to `read` with `stream: "stderr"`.
+        stderr_omitted: Span,
+    }
+    flags {
+        /// The command was stopped by `interrupt` or `kill_after_ms`.
+        interrupted,
+        /// The page is full and more output follows.
+        more,
+        /// `pattern` matched.
+        matched,
+    }
+}
+
+result! {
+    /// One session.
+    SessionRow;
+    always {
+        session: SessionId,
+        workspace: PathBuf,
+        state: State,
+        /// The shell's process id.
+        pid: u32,
+        cwd: PathBuf,
+        /// How many background processes are alive.
+        jobs: u32,
+        /// The shell's path.
+        shell: PathBuf,
+        created_at: Timestamp,
+    }
+    optional {
+        name: String,
+        /// The latest command, cut to 4,096 characters.
+        command: String,
+        /// The latest command's id.
+        run: RunId,
+        /// The latest command's exit code.
+        exit_code: i32,
+        end_reason: EndReason,
+        ended_at: Timestamp,
+    }
+    flags {
+        pinned,
+        /// It runs one command and ends.
+        one_shot,
+    }
+}
+
+result! {
+    /// Sessions, oldest first.
+    Sessions;
+    always {
+        sessions: Vec<SessionRow>,
+    }
+}
+
+result! {
+    /// One command.
+    RunRow;
+    always {
+        run: RunId,
+        workspace: PathBuf,
+        command: String,
+        /// The folder it was judged for.
+        cwd: PathBuf,
+        status: RunStatus,
+        requested_at: Timestamp,
+    }
+    optional {
+        /// Absent for a one-shot that has not started.
+        session: SessionId,
+        client: String,
+        /// The request that it waited for.
+        approval: ApprovalId,
+        exit_code: i32,
+        signal: i32,
+        /// Where its output starts.
+        start: Cursor,
+        /// Where its output ends.
+        end: Cursor,
+        started_at: Timestamp,
+        ended_at: Timestamp,
+        duration_ms: u64,
+    }
+    flags {
+        interrupted,
+    }
+}
+
+result! {
+    /// Commands, newest first.
+    Runs;
+    always {
+        runs: Vec<RunRow>,
+    }
+}
+
+result! {
+    /// What a terminal would show.
+    Screen;
+    always {
+        text: String,
+        /// From 0.
+        cursor_row: u16,
+        /// From 0.
+        cursor_col: u16,
+        cols: u16,
+        rows: u16,
+        /// A full-screen program has switched to the alternate screen.
+        alternate: bool,
+        /// Where to read from to follow on.
+        cursor: Cursor,
+    }
+}
+
+result! {
+    /// A line that matched.
+    Match;
+    always {
+        /// The clean line.
+        text: String,
+        /// Where the line starts.
+        cursor: Cursor,
+    }
+    optional {
+        /// With `context`: the lines before.
+        before: Vec<String>,
+        /// With `context`: the lines after.
+        after: Vec<String>,
+    }
+}
+
+result! {
+    /// Lines that matched, oldest first.
+    Matches;
+    always {
+        matches: Vec<Match>,
+        /// Where to search next.
+        cursor: Cursor,
+    }
+    optional {
+        /// Output asked for that is no longer kept.
+        lost_bytes: u64,
+    }
+    flags {
+        /// The search stopped before the end of the log.
+        more,
+    }
+}

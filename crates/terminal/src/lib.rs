@@ -1,0 +1,1 @@
+//! Turns terminal bytes into marks, clean text and screens.
