@@ -1,0 +1,45 @@
+//! What goes into a judgement, and what comes out.
+
+use std::path::{Path, PathBuf};
+
+use shelld_protocol::{GrantRule, Verdict};
+
+use crate::{FileSystem, Policy, PolicyError};
+
+/// Everything besides the actions that a verdict depends on.
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    /// The user's last good `policy.toml`.
+    pub policy: &'a Policy,
+    /// The workspace's last good `.shelld/policy.toml`, which can only tighten.
+    pub workspace_policy: Option<&'a Policy>,
+    /// Set while either file is broken: nothing is allowed without asking, and denials stay.
+    pub broken: Option<&'a PolicyError>,
+    /// The grants that hold for this request.
+    pub grants: &'a [GrantRule],
+    /// Judge under the `read-only` profile.
+    pub read_only: bool,
+    /// Canonical.
+    pub workspace: &'a Path,
+    /// The base of relative paths, and the folder of actions that name none. May hold symbolic links.
+    pub cwd: &'a Path,
+    pub home: &'a Path,
+    pub temp_dirs: &'a [PathBuf],
+    /// shelld's config and state folders.
+    pub own_dirs: &'a [PathBuf],
+    /// The `PATH` that a command will run with.
+    pub search_path: &'a str,
+    pub fs: &'a dyn FileSystem,
+}
+
+/// A verdict, and what is needed to take an `ask` further.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Judgement {
+    pub verdict: Verdict,
+    /// The narrow rules that an approval wider than `once` saves.
+    pub grants: Vec<GrantRule>,
+    /// The verdict is `ask`, and only the profile made it so: a model may review it.
+    pub reviewable: bool,
+    /// Existing, unprotected scripts that the command names.
+    pub scripts: Vec<PathBuf>,
+}

@@ -1,0 +1,76 @@
+//! The four profiles, and the kinds of effect that they tell apart.
+
+use std::fmt;
+use std::str::FromStr;
+
+use shelld_protocol::{Decision, nearest, shorten};
+
+/// How much runs without a question, from the least to the most.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Profile {
+    ReadOnly,
+    #[default]
+    Cautious,
+    Workspace,
+    Open,
+}
+
+/// How far an effect reaches.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Reach {
+    /// Changes nothing.
+    Read,
+    /// Writes in the workspace or a temp folder, or runs the project's code.
+    Project,
+    /// Anything else that can be named.
+    Beyond,
+}
+
+impl Profile {
+    const NAMES: [(&str, Self); 4] = [
+        ("read-only", Self::ReadOnly),
+        ("cautious", Self::Cautious),
+        ("workspace", Self::Workspace),
+        ("open", Self::Open),
+    ];
+
+    pub(crate) fn decide(self, reach: Reach) -> Decision {
+        match (self, reach) {
+            (_, Reach::Read) | (Self::Open, _) | (Self::Workspace, Reach::Project) => Decision::Allow,
+            (Self::ReadOnly, _) => Decision::Deny,
+            _ => Decision::Ask,
+        }
+    }
+}
+
+impl fmt::Display for Profile {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(Self::NAMES[*self as usize].0)
+    }
+}
+
+impl FromStr for Profile {
+    type Err = UnknownWord;
+
+    fn from_str(word: &str) -> Result<Self, UnknownWord> {
+        choose("profile", &word.replace('_', "-"), &Self::NAMES)
+    }
+}
+
+/// A word that is none of those that could stand in its place.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct UnknownWord(String);
+
+/// Looks `word` up in any letter case. The error names the nearest choice, or else all of them.
+pub(crate) fn choose<T: Copy>(what: &str, word: &str, choices: &[(&str, T)]) -> Result<T, UnknownWord> {
+    if let Some((_, value)) = choices.iter().find(|(name, _)| name.eq_ignore_ascii_case(word.trim())) {
+        return Ok(*value);
+    }
+    let names = choices.iter().map(|(name, _)| *name);
+    let hint = match nearest(word, names.clone()) {
+        Some(name) => format!("did you mean `{name}`?"),
+        None => format!("use one of `{}`", names.collect::<Vec<_>>().join("`, `")),
+    };
+    Err(UnknownWord(format!("unknown {what} `{}`; {hint}", shorten(word, 64))))
+}
