@@ -1,1 +1,19 @@
-//! What shelld needs from each operating system.
+//! What shelld needs from each operating system: private files, peers, process trees, and what a process is
+//! blocked on. All of the project's `unsafe` is in this crate.
+
+#![allow(unsafe_code)]
+
+mod process;
+#[cfg(unix)]
+pub mod unix;
+mod workspace;
+
+pub use process::*;
+#[cfg(unix)]
+use unix as system;
+pub use workspace::workspace_root;
+
+pub use system::files::{create_private_dir, is_executable, private_file, read_at};
+pub use system::ipc;
+pub use system::spawn::{descriptor_limit, detach, own_program, raise_descriptor_limit, release_stderr};
+pub use system::table::{argv, cwd, process};

@@ -1,0 +1,92 @@
+//! Process trees, on top of each system's process table.
+
+use serde::{Deserialize, Serialize};
+
+use crate::system::table;
+
+/// The most processes that one walk of a tree visits, so that a fork bomb cannot hold the walker.
+const MAX_TREE: usize = 65_536;
+
+/// A row of the process table.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Process {
+    pub pid: u32,
+    pub parent: u32,
+    pub group: u32,
+    /// It has ended and has not been waited for.
+    pub zombie: bool,
+}
+
+/// What a process is doing about its terminal. Of several threads or processes, the greatest counts.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Blocked {
+    /// Asleep on something else.
+    Elsewhere,
+    /// The system will not say.
+    Unknown,
+    /// Asleep in poll, select or epoll, with the terminal in the set.
+    Polling,
+    /// On a processor, or about to be.
+    Running,
+    /// Asleep in a plain read of the terminal.
+    Reading,
+}
+
+pub fn is_alive(pid: u32) -> bool {
+    table::process(pid).is_some_and(|process| !process.zombie)
+}
+
+/// The processes under `root`, parents before their children. Zombies are included.
+pub fn descendants(root: u32) -> Vec<Process> {
+    let mut children_of = table::children();
+    let mut found = children_of(root);
+    let mut next = 0;
+    while next < found.len() && found.len() < MAX_TREE {
+        let children = children_of(found[next].pid);
+        found.extend(children);
+        next += 1;
+    }
+    found
+}
+
+/// `pid` and those above it, nearest first. `None` if one of them went during the walk.
+pub fn ancestry(pid: u32) -> Option<Vec<u32>> {
+    let mut line = Vec::new();
+    let mut next = pid;
+    while next > 1 && !line.contains(&next) {
+        line.push(next);
+        match table::process(next) {
+            Some(process) => next = process.parent,
+            // Another user's process may be hidden. None of ours lies above it.
+            None if table::is_hidden(next) && next != pid => break,
+            None => return None,
+        }
+    }
+    Some(line)
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use std::io::{BufRead, BufReader};
+    use std::process::{Command, Stdio};
+
+    use super::*;
+
+    #[test]
+    fn a_grandchild_is_found_from_both_ends() {
+        let script = "sh -c 'echo $$; read line'; true";
+        let mut child =
+            Command::new("sh").args(["-c", script]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let line = BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+        let grandchild: u32 = line.parse().unwrap();
+
+        assert_eq!(descendants(child.id()).iter().map(|process| process.pid).collect::<Vec<_>>(), [grandchild]);
+        assert_eq!(ancestry(grandchild).unwrap()[..3], [grandchild, child.id(), std::process::id()]);
+        assert_eq!(crate::argv(child.id()).unwrap(), ["sh", "-c", script]);
+
+        drop(child.stdin.take());
+        child.wait().unwrap();
+        assert!(!is_alive(grandchild));
+    }
+}

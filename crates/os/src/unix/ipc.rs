@@ -1,0 +1,88 @@
+//! Local sockets that only this user can reach, at paths of any length.
+
+use std::fs::{self, Permissions};
+use std::io;
+use std::os::fd::{AsFd, BorrowedFd};
+use std::os::unix::fs::PermissionsExt;
+use std::os::unix::net::{UnixListener, UnixStream};
+use std::path::Path;
+
+use interprocess::local_socket::Stream;
+use interprocess::local_socket::traits::StreamCommon;
+
+/// A socket address holds 104 bytes on macOS and 108 on Linux.
+const MAX_ADDRESS: usize = 100;
+
+/// Connects, and checks that the server is this user's.
+pub fn connect(socket: &Path) -> io::Result<Stream> {
+    let stream = Stream::UdSocket(by_short_path(socket, |path| UnixStream::connect(path))?.into());
+    peer_pid(&stream)?;
+    Ok(stream)
+}
+
+/// Listens at `socket`, replacing what is there. The caller holds whatever lock makes that safe.
+pub fn bind(socket: &Path) -> io::Result<UnixListener> {
+    match fs::remove_file(socket) {
+        Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
+        _ => {}
+    }
+    let listener = by_short_path(socket, |path| UnixListener::bind(path))?;
+    fs::set_permissions(socket, Permissions::from_mode(0o600))?;
+    Ok(listener)
+}
+
+/// The peer's process id, if the system tells it. A peer of another user is an error.
+pub fn peer_pid(stream: &impl StreamCommon) -> io::Result<Option<u32>> {
+    let credentials = stream.peer_creds()?;
+    if credentials.euid() != Some(rustix::process::geteuid().as_raw()) {
+        return Err(io::Error::new(io::ErrorKind::PermissionDenied, "the other end belongs to another user"));
+    }
+    Ok(credentials.pid().and_then(|pid| u32::try_from(pid).ok()).filter(|pid| *pid != 0))
+}
+
+/// Tells a peer that is gone from one that has only stopped sending.
+pub fn is_closed(stream: BorrowedFd<'_>) -> bool {
+    rustix::net::send(stream.as_fd(), &[], rustix::net::SendFlags::DONTWAIT) == Err(rustix::io::Errno::PIPE)
+}
+
+fn by_short_path<T>(socket: &Path, open: impl FnOnce(&Path) -> io::Result<T>) -> io::Result<T> {
+    match (socket.parent(), socket.file_name()) {
+        (Some(folder), Some(name)) if socket.as_os_str().len() > MAX_ADDRESS => {
+            with_alias(folder, |alias| open(&alias.join(name)))
+        }
+        _ => open(socket),
+    }
+}
+
+#[cfg(target_os = "linux")]
+fn with_alias<T>(folder: &Path, work: impl FnOnce(&Path) -> io::Result<T>) -> io::Result<T> {
+    use std::os::fd::AsRawFd;
+    let folder = fs::File::open(folder)?;
+    work(Path::new(&format!("/proc/self/fd/{}", folder.as_raw_fd())))
+}
+
+#[cfg(not(target_os = "linux"))]
+fn with_alias<T>(folder: &Path, work: impl FnOnce(&Path) -> io::Result<T>) -> io::Result<T> {
+    use std::hash::{BuildHasher, RandomState};
+    let alias = std::env::temp_dir().join(format!("shelld-{:016x}", RandomState::new().hash_one(folder)));
+    std::os::unix::fs::symlink(folder, &alias)?;
+    let result = work(&alias);
+    let _ = fs::remove_file(&alias);
+    result
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_path_longer_than_a_socket_address_works() {
+        let scratch = tempfile::tempdir().unwrap();
+        let folder = scratch.path().join("long".repeat(50));
+        fs::create_dir(&folder).unwrap();
+        let socket = folder.join("s.sock");
+        let _listener = bind(&socket).unwrap();
+        assert_eq!(peer_pid(&connect(&socket).unwrap()).unwrap(), Some(std::process::id()));
+        assert_eq!(fs::metadata(&socket).unwrap().permissions().mode() & 0o777, 0o600);
+    }
+}

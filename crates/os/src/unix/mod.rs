@@ -1,0 +1,30 @@
+//! Linux and macOS.
+
+pub(crate) mod files;
+pub mod ipc;
+pub(crate) mod spawn;
+mod tree;
+
+#[cfg(target_os = "linux")]
+#[path = "linux_blocked.rs"]
+mod blocked;
+#[cfg(target_os = "linux")]
+#[path = "linux_table.rs"]
+pub(crate) mod table;
+
+pub use spawn::{duplicate, in_own_group};
+pub use tree::OwnTree;
+
+use crate::Blocked;
+
+/// Set this to use only what every system offers when telling whether a program waits for input.
+pub const PORTABLE_PROBE_VARIABLE: &str = "SHELLD_PORTABLE_PROBE";
+
+/// What the process is doing about the terminal whose device number is `terminal`.
+pub fn blocked(pid: u32, terminal: u64) -> Blocked {
+    if std::env::var_os(PORTABLE_PROBE_VARIABLE).is_some() { Blocked::Unknown } else { blocked::blocked(pid, terminal) }
+}
+
+fn to_pid(pid: u32) -> Option<rustix::process::Pid> {
+    rustix::process::Pid::from_raw(i32::try_from(pid).ok()?)
+}

@@ -1,0 +1,106 @@
+//! Starting programs with a clean slate: no stray descriptors, signal dispositions or limits.
+
+use std::fs::File;
+use std::io;
+use std::os::fd::{AsRawFd, BorrowedFd, OwnedFd, RawFd};
+use std::os::unix::process::CommandExt;
+use std::process::Command;
+use std::sync::OnceLock;
+
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+
+/// Enough for the most sessions and connections that the daemon allows.
+const WANTED_DESCRIPTORS: u64 = 16_384;
+/// How far descriptors are swept one by one, where the system cannot do a range.
+const SWEPT_DESCRIPTORS: RawFd = 1024;
+
+static ORIGINAL_DESCRIPTOR_LIMIT: OnceLock<Option<u64>> = OnceLock::new();
+
+/// Makes the program outlive this one and its terminal, and inherit nothing beyond its three streams.
+pub fn detach(command: &mut Command) {
+    // SAFETY: the closure makes only async-signal-safe system calls.
+    unsafe {
+        command.pre_exec(|| {
+            rustix::process::setsid()?;
+            close_others_on_exec();
+            Ok(())
+        });
+    }
+}
+
+/// Starts the program in a process group of its own, in the foreground of `terminal` if one is given, with
+/// default signals and the given limit on descriptors.
+pub fn in_own_group(command: &mut Command, terminal: Option<BorrowedFd<'_>>, descriptors: Option<u64>) {
+    let terminal = terminal.map(|terminal| terminal.as_raw_fd());
+    let limit = descriptors.map(|soft| Rlimit { current: Some(soft), ..getrlimit(Resource::Nofile) });
+    // SAFETY: the closure makes only async-signal-safe system calls.
+    unsafe {
+        command.pre_exec(move || {
+            rustix::process::setpgid(None, None)?;
+            // SIGTTOU is still ignored here, so a background group may take the terminal.
+            if terminal.is_some_and(|terminal| libc::tcsetpgrp(terminal, libc::getpid()) != 0) {
+                return Err(io::Error::last_os_error());
+            }
+            for signal in 1..32 {
+                libc::signal(signal, libc::SIG_DFL);
+            }
+            if let Some(limit) = limit {
+                let _ = setrlimit(Resource::Nofile, limit);
+            }
+            close_others_on_exec();
+            Ok(())
+        });
+    }
+}
+
+fn close_others_on_exec() {
+    #[cfg(target_os = "linux")]
+    // SAFETY: only sets a flag on this process's descriptors.
+    if unsafe { libc::syscall(libc::SYS_close_range, 3, u32::MAX, libc::CLOSE_RANGE_CLOEXEC) } == 0 {
+        return;
+    }
+    for descriptor in 3..SWEPT_DESCRIPTORS {
+        // SAFETY: as above. A number that is not open gives an error.
+        unsafe { libc::fcntl(descriptor, libc::F_SETFD, libc::FD_CLOEXEC) };
+    }
+}
+
+/// A copy of a descriptor that a library owns and shows only as a number.
+pub fn duplicate(descriptor: RawFd) -> io::Result<OwnedFd> {
+    // SAFETY: the borrow lasts for one call, which fails if the number is not open.
+    unsafe { BorrowedFd::borrow_raw(descriptor) }.try_clone_to_owned()
+}
+
+/// A command that runs this very program again, even if an upgrade has replaced its file.
+pub fn own_program() -> io::Result<Command> {
+    let path = std::env::current_exe()?;
+    if cfg!(target_os = "linux") && !path.exists() {
+        let mut command = Command::new("/proc/self/exe");
+        command.arg0("shelld");
+        return Ok(command);
+    }
+    Ok(Command::new(path))
+}
+
+/// Raises the limit on open descriptors as far as is useful and allowed, and gives the new one.
+pub fn raise_descriptor_limit() -> u64 {
+    let limit = getrlimit(Resource::Nofile);
+    ORIGINAL_DESCRIPTOR_LIMIT.get_or_init(|| limit.current);
+    let current = limit.current.unwrap_or(u64::MAX);
+    // macOS refuses more than OPEN_MAX, whatever the hard limit says.
+    [WANTED_DESCRIPTORS, 10_240]
+        .map(|wanted| wanted.min(limit.maximum.unwrap_or(u64::MAX)).max(current))
+        .into_iter()
+        .find(|wanted| setrlimit(Resource::Nofile, Rlimit { current: Some(*wanted), ..limit }).is_ok())
+        .unwrap_or(current)
+}
+
+/// The limit from before [`raise_descriptor_limit`]. Children get it back: programs that use `select` break above it.
+pub fn descriptor_limit() -> Option<u64> {
+    ORIGINAL_DESCRIPTOR_LIMIT.get().copied().flatten()
+}
+
+/// Lets go of stderr, so that whoever reads it sees its end.
+pub fn release_stderr() -> io::Result<()> {
+    Ok(rustix::stdio::dup2_stderr(File::options().write(true).open("/dev/null")?)?)
+}
