@@ -1,1 +1,33 @@
 //! Turns terminal bytes into marks, clean text and screens.
+//!
+//! A session's log is what its programs wrote, plus marks. Everything here reads it through [`Source`]:
+//!
+//! - [`Log`] gives pages, elided excerpts, last lines and search results, and [`PatternWatch`] waits for a regex.
+//!   Bytes become tokens (`lexer`, `reader`), and tokens become lines (`text`).
+//! - [`Follower`] scans a live log once for marks, modes and queries, and builds the `screen` when it is wanted.
+//!
+//! Memory is bounded whatever the log holds.
+
+mod elide;
+mod follower;
+mod keys;
+mod lexer;
+mod log;
+mod marks;
+mod page;
+mod queries;
+mod reader;
+mod screen;
+mod search;
+mod settings;
+mod text;
+mod watch;
+
+pub use follower::Follower;
+pub use keys::{UnknownKey, encode_key};
+pub use log::{Excerpt, Log, Source, View};
+pub use marks::{Mark, command_note, reset_note, size_mark};
+pub use screen::Snapshot;
+pub use search::{Found, Hit};
+pub use settings::Modes;
+pub use watch::PatternWatch;

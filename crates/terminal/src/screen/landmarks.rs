@@ -1,0 +1,117 @@
+//! Finds the points in a log from which the screen can be rebuilt: a clear, or enough scrolling since.
+//!
+//! It sees every byte of a flood, so it only counts. A saved cursor does not survive such a point.
+
+use crate::lexer::{Csi, Kind, is_printable_ascii};
+use crate::reader::Token;
+use crate::settings::{AUTOWRAP, Settings};
+
+/// An offset, and what a model needs to start there.
+#[derive(Debug, Clone)]
+pub(crate) struct Point {
+    pub offset: u64,
+    pub settings: Settings,
+    /// How many cells of the cursor's row are behind it.
+    pub column: u16,
+}
+
+impl Point {
+    pub fn new(offset: u64, settings: &Settings) -> Self {
+        Self { offset, settings: settings.clone(), column: 0 }
+    }
+}
+
+/// One half of clearing the screen, which takes both, in either order.
+#[derive(Clone, Copy, PartialEq)]
+enum Half {
+    Home,
+    Erase,
+}
+
+pub(crate) struct Landmarks {
+    /// A point that counts once two screens have scrolled by: one to reach the bottom, and one to replace all rows.
+    candidate: Option<Point>,
+    /// At least this many rows have passed since the candidate.
+    rows: usize,
+    /// The cells written since the last CR, while all of them were plain ASCII.
+    cells: Option<u64>,
+    /// The last token, and where it began, if it was half of a clear.
+    half: Option<(Half, u64)>,
+}
+
+impl Landmarks {
+    pub fn new() -> Self {
+        Self { candidate: None, rows: 0, cells: None, half: None }
+    }
+
+    /// Takes bytes without an ESC, which begin at `offset` under `settings`.
+    pub fn plain(&mut self, bytes: &[u8], offset: u64, settings: &Settings) -> Option<Point> {
+        self.half = None;
+        let cols = u64::from(settings.cols);
+        if self.candidate.is_none() && settings.region.is_none() {
+            let column = self.cells.filter(|&cells| cells > 0).map_or(0, |cells| (cells - 1) % cols + 1);
+            self.candidate = Some(Point { column: column as u16, ..Point::new(offset, settings) });
+            self.rows = 0;
+        }
+        let before = self.cells;
+        let line_start = memchr::memrchr2(b'\r', b'\n', bytes).map(|at| at + 1);
+        let line = &bytes[line_start.unwrap_or(0)..];
+        if let Some(start) = line_start {
+            self.rows += count_lines(&bytes[..start]);
+            // After a bare LF the column depends on all that came before.
+            self.cells = (bytes[..start].ends_with(b"\r") || bytes[..start].ends_with(b"\r\n")).then_some(0);
+        }
+        // Folding, unlike `all`, is vectorised.
+        let is_simple = line.iter().fold(true, |simple, &byte| simple & is_printable_ascii(byte));
+        self.cells = self.cells.filter(|_| is_simple).map(|cells| cells + line.len() as u64);
+        if let (None, Some(before), Some(now)) = (line_start, before, self.cells)
+            && settings.is_on(AUTOWRAP)
+        {
+            self.rows += (now.saturating_sub(1) / cols - before.saturating_sub(1) / cols) as usize;
+        }
+        self.candidate.take_if(|_| self.rows > 2 * usize::from(settings.rows))
+    }
+
+    /// Takes any other token, with the settings from before it.
+    #[inline]
+    pub fn token(&mut self, token: &Token, settings: &Settings) -> Option<Point> {
+        let half = self.half.take();
+        match (token.kind, token.bytes) {
+            (Kind::Csi, _) => return self.control_sequence(token, half, settings),
+            (Kind::Control(b'\n'), _) => self.rows += 1,
+            (Kind::Control(b'\r'), _) => self.cells = Some(0),
+            (Kind::Text | Kind::Invalid | Kind::Control(_), _) => self.cells = None,
+            (Kind::Escape, [_, b'(' | b')' | b'=' | b'>', ..]) => {}
+            (Kind::Escape, _) => *self = Self::new(),
+            (Kind::Mark, mark) if crate::marks::parse_size(mark).is_some() => *self = Self::new(),
+            _ => {}
+        }
+        None
+    }
+
+    fn control_sequence(&mut self, token: &Token, previous: Option<(Half, u64)>, settings: &Settings) -> Option<Point> {
+        let csi = Csi::new(token.bytes);
+        match csi.plain() {
+            Some(b'm' | b'K' | b'n' | b'c') => return None,
+            None if csi.alternate().is_none() && csi.numbers().all(|mode| !matches!(mode, 6 | 7 | 1048)) => {
+                return None;
+            }
+            Some(b'A' | b'F') => self.rows = self.rows.saturating_sub(csi.count(0).into()),
+            Some(b'B' | b'C' | b'D' | b'E' | b'G' | b'P' | b'X' | b'@' | b'b') => {}
+            Some(b'J') if csi.number(0) == 0 => {}
+            _ => self.candidate = None,
+        }
+        self.cells = None;
+        let half = match (csi.plain()?, csi.number(0), previous) {
+            (b'H' | b'f', 0 | 1, _) if csi.count(1) == 1 && settings.region.is_none() => Half::Home,
+            (b'J', 2, _) | (b'J', 0, Some((Half::Home, _))) => Half::Erase,
+            _ => return None,
+        };
+        self.half = Some((half, token.start));
+        previous.filter(|&(other, _)| other != half).map(|(_, offset)| Point::new(offset, settings))
+    }
+}
+
+fn count_lines(bytes: &[u8]) -> usize {
+    memchr::memchr_iter(b'\n', bytes).count()
+}
