@@ -17,7 +17,7 @@ pub struct Process {
     pub zombie: bool,
 }
 
-/// What a process is doing about its terminal. Of several threads or processes, the greatest counts.
+/// What a thread is doing about its terminal.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Blocked {

@@ -2,6 +2,7 @@
 //!
 //! Under Yama only an ancestor may look, which is why the keeper asks and not the daemon. Setuid programs refuse.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io;
 use std::os::unix::fs::{FileExt, FileTypeExt, MetadataExt};
@@ -25,7 +26,7 @@ const WAITS: [&[libc::c_long]; 3] = [
 const WAITS: [&[libc::c_long]; 3] =
     [&[libc::SYS_ppoll], &[libc::SYS_pselect6], &[libc::SYS_epoll_pwait, libc::SYS_epoll_pwait2]];
 
-pub fn blocked(pid: u32, terminal: u64) -> Blocked {
+pub fn blocked(pid: u32, terminal: u64) -> BTreeSet<Blocked> {
     let subject = Subject { pid, terminal };
     let threads = numbered(&format!("/proc/{pid}/task")).take(MAX_THREADS);
     let each = threads.map(|thread| match subject.thread(thread) {
@@ -34,7 +35,7 @@ pub fn blocked(pid: u32, terminal: u64) -> Blocked {
         Err(_) if !fs::exists(format!("/proc/{pid}/task/{thread}")).unwrap_or(true) => Blocked::Running,
         Err(_) => Blocked::Unknown,
     });
-    each.max().unwrap_or(Blocked::Running)
+    each.collect()
 }
 
 struct Subject {

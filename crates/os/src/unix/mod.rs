@@ -12,17 +12,23 @@ mod blocked;
 #[path = "linux_table.rs"]
 pub(crate) mod table;
 
+pub use files::create_fifo;
 pub use spawn::{duplicate, in_own_group};
 pub use tree::OwnTree;
+
+use std::collections::BTreeSet;
 
 use crate::Blocked;
 
 /// Set this to use only what every system offers when telling whether a program waits for input.
 pub const PORTABLE_PROBE_VARIABLE: &str = "SHELLD_PORTABLE_PROBE";
 
-/// What the process is doing about the terminal whose device number is `terminal`.
-pub fn blocked(pid: u32, terminal: u64) -> Blocked {
-    if std::env::var_os(PORTABLE_PROBE_VARIABLE).is_some() { Blocked::Unknown } else { blocked::blocked(pid, terminal) }
+/// What the process's threads are doing about the terminal whose device number is `terminal`.
+pub fn blocked(pid: u32, terminal: u64) -> BTreeSet<Blocked> {
+    if std::env::var_os(PORTABLE_PROBE_VARIABLE).is_some() {
+        return [Blocked::Unknown].into();
+    }
+    blocked::blocked(pid, terminal)
 }
 
 fn to_pid(pid: u32) -> Option<rustix::process::Pid> {

@@ -1,0 +1,238 @@
+//! What the daemon and a keeper say to each other.
+//!
+//! A frame is two little-endian `u32` lengths, a JSON message, and a payload of raw bytes. A new daemon talks to
+//! old keepers, so fields are only ever added, with defaults; [`VERSION`] tells it what a keeper understands.
+
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::io;
+use std::path::PathBuf;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use shelld_os::Blocked;
+
+pub const VERSION: u32 = 1;
+/// Room for the largest command and environment, escaped, several times over.
+pub const MAX_FRAME: usize = 32 << 20;
+const HEADER: usize = 8;
+
+/// From the daemon. Those with an `id` get an [`Notice::Answer`].
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Request {
+    /// Starts the program. The payload is appended to the log first.
+    Start { id: u64, launch: Box<Launch> },
+    /// Hands a command to a live shell: drops unread input, appends the payload to the log, writes `script` to
+    /// the command file and `line` to the shell. `memo` is kept for the next daemon.
+    Begin { run: u64, memo: String, script: String, line: String },
+    /// Writes `line` to a live shell, unless it has yet to read an earlier one.
+    Prompt { line: String },
+    /// Types the payload, unless `run` is no longer the current one. The echo of its first `secret` bytes is removed.
+    Input { id: u64, run: u64, secret: usize },
+    /// Drops what `run` left unread, and puts back the terminal's modes from before it if asked to.
+    Tidy { run: u64, restore_modes: bool },
+    /// Appends the payload to the log.
+    Note,
+    /// Appends the payload to the log, and changes the terminal's size.
+    Resize { id: u64, cols: u16, rows: u16 },
+    /// Drains the terminal, and says what the foreground is doing.
+    Probe { id: u64 },
+    /// Signals processes of this session, unless `run` is no longer the current one.
+    Signal { run: u64, target: Target, signal: Signal },
+    /// Ends the whole process tree. `reason` is kept for the next daemon.
+    Close { reason: String },
+    /// The session's end is on record: the keeper may go.
+    Release,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Launch {
+    pub program: PathBuf,
+    pub args: Vec<String>,
+    pub env: Vec<(OsString, OsString)>,
+    pub cwd: PathBuf,
+    /// Columns and rows. Without them the program runs on pipes.
+    pub size: Option<(u16, u16)>,
+    /// The program is a shell that takes its lines from a private channel.
+    pub live: bool,
+    pub log_bytes: u64,
+    /// The limit on open descriptors to give the program.
+    pub descriptors: Option<u64>,
+    /// The number of the run that starts with the program.
+    pub run: u64,
+    /// Kept for the next daemon.
+    pub session_memo: String,
+    pub run_memo: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Target {
+    /// The program that the keeper started.
+    Shell,
+    /// The terminal's foreground group, less that program.
+    Foreground,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Signal {
+    Interrupt,
+    /// SIGURG, which nothing minds unless it has asked to.
+    Urgent,
+    Terminate,
+    Kill,
+}
+
+/// From the keeper.
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Notice {
+    /// First on every connection.
+    Greeting(Box<Greeting>),
+    /// Whenever it changes. A slow daemon gets only the latest.
+    Status(Status),
+    /// Comes before a status while the disk is full. The payload is all that is kept of that log, from `start`.
+    Spill { stream: usize, start: u64 },
+    /// Comes after a status that shows the request's effects.
+    Answer { id: u64, result: Result<Option<Probe>, String> },
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Greeting {
+    pub version: u32,
+    pub keeper_pid: u32,
+    /// The path of the terminal, if one could be opened.
+    pub terminal: Option<PathBuf>,
+    /// Empty until a program is started.
+    pub session_memo: String,
+    pub run_memo: String,
+    pub status: Status,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Status {
+    /// The program's process id.
+    pub pid: u32,
+    /// The terminal's output or stdout, and stderr.
+    pub logs: [Extent; 2],
+    /// When the log last grew, in milliseconds since the epoch.
+    pub output_at: u64,
+    /// The current run, and where its output starts.
+    pub run: u64,
+    pub run_start: u64,
+    /// Why that run could not be handed to the shell.
+    pub run_error: Option<String>,
+    pub exit: Option<Exit>,
+    /// The reason given with [`Request::Close`].
+    pub closed: Option<String>,
+    /// No process is left, and the log is final.
+    pub gone: bool,
+}
+
+/// What is kept of a log.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Extent {
+    pub first: u64,
+    pub end: u64,
+    /// The disk is full: the bytes come as [`Notice::Spill`].
+    pub spilled: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Exit {
+    /// 128 + n after a signal.
+    pub code: i32,
+    pub signal: Option<i32>,
+    /// The log's length once the program's output was drained.
+    pub end: u64,
+    /// In milliseconds since the epoch.
+    pub at: u64,
+}
+
+/// Facts about the terminal's foreground. What they mean is for the daemon to say.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Probe {
+    /// The log's length before the processes were looked at.
+    pub end: u64,
+    /// Input is still on its way to the program.
+    pub unread: bool,
+    pub modes: Modes,
+    /// The foreground group, parents first.
+    pub foreground: Vec<Member>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Modes {
+    /// The kernel gathers lines.
+    pub canonical: bool,
+    pub echo: bool,
+    /// The end-of-file character.
+    pub eof: u8,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Member {
+    pub pid: u32,
+    pub threads: BTreeSet<Blocked>,
+}
+
+/// Appends a frame to `out`.
+pub fn encode(message: &impl Serialize, payload: &[u8], out: &mut Vec<u8>) -> io::Result<()> {
+    let json = serde_json::to_vec(message)?;
+    if json.len() + payload.len() > MAX_FRAME {
+        return Err(io::Error::other(format!("a message for the keeper is over {MAX_FRAME} bytes")));
+    }
+    out.extend((json.len() as u32).to_le_bytes());
+    out.extend((payload.len() as u32).to_le_bytes());
+    out.extend(json);
+    out.extend(payload);
+    Ok(())
+}
+
+/// A whole frame. `message` is `None` if it is of a kind that this release does not know.
+pub struct Frame<Message> {
+    pub message: Option<Message>,
+    pub payload: Vec<u8>,
+}
+
+/// Takes the first frame off `buffer`, if all of it is there.
+pub fn decode<Message: DeserializeOwned>(buffer: &mut Vec<u8>) -> io::Result<Option<Frame<Message>>> {
+    let Some(&[a, b, c, d, e, f, g, h]) = buffer.first_chunk() else { return Ok(None) };
+    let (json, payload) = (u32::from_le_bytes([a, b, c, d]) as usize, u32::from_le_bytes([e, f, g, h]) as usize);
+    if json.saturating_add(payload) > MAX_FRAME {
+        return Err(io::Error::new(io::ErrorKind::InvalidData, "a frame is too long"));
+    }
+    let Some(body) = buffer.get(HEADER..HEADER + json + payload) else { return Ok(None) };
+    let frame = Frame { message: serde_json::from_slice(&body[..json]).ok(), payload: body[json..].to_vec() };
+    buffer.drain(..HEADER + json + payload);
+    if buffer.is_empty() {
+        buffer.shrink_to(4096);
+    }
+    Ok(Some(frame))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn frames_survive_any_split_and_unknown_kinds_are_skipped() {
+        let mut wire = Vec::new();
+        encode(&serde_json::json!({ "from_the_future": 1 }), b"x", &mut wire).unwrap();
+        encode(&Request::Note, b"payload", &mut wire).unwrap();
+        let (mut buffer, mut frames) = (Vec::new(), Vec::new());
+        for byte in wire {
+            buffer.push(byte);
+            frames.extend(decode::<Request>(&mut buffer).unwrap());
+        }
+        assert!(matches!(frames[..], [Frame { message: None, .. }, Frame { message: Some(Request::Note), .. }]));
+        assert_eq!(frames[1].payload, b"payload");
+    }
+
+    #[test]
+    fn an_endless_frame_is_refused() {
+        assert!(decode::<Request>(&mut vec![0xff; 8]).is_err());
+    }
+}

@@ -1,0 +1,75 @@
+//! A session's output on disk: segments named `STREAM.OFFSET`, each holding the bytes from that offset on.
+//!
+//! What is kept is always one stretch that ends at the newest byte.
+
+mod reader;
+mod writer;
+
+use std::path::{Path, PathBuf};
+
+pub use reader::LogReader;
+pub(crate) use writer::LogWriter;
+
+const STREAM_NAMES: [&str; 2] = ["out", "err"];
+
+fn segment_path(folder: &Path, stream: usize, start: u64) -> PathBuf {
+    folder.join(format!("{}.{start}", STREAM_NAMES[stream]))
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed};
+
+    use super::*;
+
+    fn read_all(reader: &LogReader, mut offset: u64, end: u64) -> Vec<u8> {
+        let (mut all, mut buffer) = (Vec::new(), [0; 5000]);
+        while offset < end {
+            let count = reader.read_at(offset, &mut buffer).unwrap();
+            all.extend(&buffer[..count]);
+            offset += count as u64;
+        }
+        all
+    }
+
+    proptest! {
+        #![proptest_config(Config { cases: 24, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() })]
+
+        #[test]
+        fn the_newest_bytes_are_kept_within_the_limit(sizes in prop::collection::vec(1..90_000usize, 1..20)) {
+            const LIMIT: u64 = 512 << 10;
+            let folder = tempfile::tempdir().unwrap();
+            let mut writer = LogWriter::new(folder.path(), 0);
+            writer.set_limit(LIMIT);
+            let reader = LogReader::new(folder.path(), 0);
+            let mut whole = Vec::new();
+            for size in sizes {
+                let chunk: Vec<u8> = (whole.len()..whole.len() + size).map(|offset| (offset % 251) as u8).collect();
+                writer.append(&chunk);
+                whole.extend(chunk);
+                let kept = writer.extent();
+                prop_assert_eq!(kept, reader.survey());
+                prop_assert!((kept.end.min(LIMIT * 7 / 8)..=LIMIT).contains(&(kept.end - kept.first)));
+                prop_assert!(read_all(&reader, kept.first, kept.end) == whole[kept.first as usize..]);
+            }
+        }
+    }
+
+    #[test]
+    fn the_latest_output_is_held_in_memory_when_it_cannot_be_written() {
+        let scratch = tempfile::tempdir().unwrap();
+        let folder = scratch.path().join("missing");
+        let mut writer = LogWriter::new(&folder, 0);
+        writer.append(&vec![b'a'; 1 << 20]);
+        writer.append(b"last");
+        let kept = writer.extent();
+        assert_eq!((kept.end, kept.spilled), ((1 << 20) + 4, true));
+        assert_eq!(writer.spill().unwrap().len() as u64, kept.end - kept.first);
+
+        std::fs::create_dir(&folder).unwrap();
+        writer.retry_disk();
+        assert!(!writer.extent().spilled);
+        assert!(read_all(&LogReader::new(&folder, 0), kept.first, kept.end).ends_with(b"aalast"));
+    }
+}

@@ -1,0 +1,106 @@
+//! The PTY, from portable-pty.
+//!
+//! Its `spawn` and its writer are not used. The first makes the shell the session leader, whose exit would hang up
+//! background jobs, and hides a failed exec. The second types Enter and Ctrl-D when it is dropped.
+
+use std::fs::File;
+use std::io;
+use std::os::fd::{AsFd, OwnedFd};
+use std::path::PathBuf;
+use std::process::Command;
+
+use portable_pty::{MasterPty, PtySize};
+use rustix::event::{PollFd, PollFlags, Timespec};
+use rustix::fs::{Mode, OFlags};
+use rustix::termios::{self, InputModes, LocalModes, OptionalActions, QueueSelector, SpecialCodeIndex, Termios};
+
+use crate::channel::Modes;
+
+pub struct Terminal {
+    pub path: PathBuf,
+    pub device: u64,
+    pty: Box<dyn MasterPty + Send>,
+    master: OwnedFd,
+    /// Held to see and flush unread input. It also keeps the master from ever reporting an end.
+    slave: OwnedFd,
+    saved_modes: Termios,
+}
+
+impl Terminal {
+    pub fn open() -> io::Result<Self> {
+        let failed = |cause: &dyn std::fmt::Display| io::Error::other(format!("cannot open a terminal: {cause}"));
+        let pair = portable_pty::native_pty_system().openpty(PtySize::default()).map_err(|error| failed(&error))?;
+        let (path, master) =
+            pair.master.tty_name().zip(pair.master.as_raw_fd()).ok_or_else(|| failed(&"it has no name"))?;
+        let master = shelld_os::unix::duplicate(master)?;
+        rustix::io::ioctl_fionbio(&master, true)?;
+        let slave = rustix::fs::open(&path, OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC, Mode::empty())?;
+        let mut saved_modes = termios::tcgetattr(&slave)?;
+        // Backspace then erases a whole character.
+        saved_modes.input_modes |= InputModes::IUTF8;
+        termios::tcsetattr(&slave, OptionalActions::Now, &saved_modes)?;
+        let device = rustix::fs::fstat(&slave)?.st_rdev as _;
+        Ok(Self { path, device, pty: pair.master, master, slave, saved_modes })
+    }
+
+    /// Makes this the keeper's controlling terminal, and `command` its foreground.
+    pub fn take_control(&self, command: &mut Command, descriptors: Option<u64>) -> io::Result<()> {
+        rustix::process::ioctl_tiocsctty(&self.slave)?;
+        command.stdin(self.slave.try_clone()?).stdout(self.slave.try_clone()?).stderr(self.slave.try_clone()?);
+        shelld_os::unix::in_own_group(command, Some(self.slave.as_fd()), descriptors);
+        Ok(())
+    }
+
+    pub fn reader(&self) -> io::Result<File> {
+        self.master.try_clone().map(File::from)
+    }
+
+    pub fn write(&self, bytes: &[u8]) -> usize {
+        rustix::io::write(&self.master, bytes).unwrap_or(0)
+    }
+
+    pub fn resize(&self, cols: u16, rows: u16) -> io::Result<()> {
+        self.pty.resize(PtySize { cols, rows, ..PtySize::default() }).map_err(io::Error::other)
+    }
+
+    pub fn foreground_group(&self) -> Option<u32> {
+        self.pty.process_group_leader().map(i32::cast_unsigned)
+    }
+
+    pub fn modes(&self) -> Modes {
+        let Ok(modes) = termios::tcgetattr(&self.slave) else { return Modes::default() };
+        Modes {
+            canonical: modes.local_modes.contains(LocalModes::ICANON),
+            echo: modes.local_modes.contains(LocalModes::ECHO),
+            eof: modes.special_codes[SpecialCodeIndex::VEOF],
+        }
+    }
+
+    pub fn save_modes(&mut self) {
+        if let Ok(modes) = termios::tcgetattr(&self.slave) {
+            self.saved_modes = modes;
+        }
+    }
+
+    pub fn restore_modes(&self) {
+        let _ = termios::tcsetattr(&self.slave, OptionalActions::Now, &self.saved_modes);
+    }
+
+    pub fn resume_output(&self) {
+        // Linux lifts a stop by Ctrl-S only together with one of its own.
+        let _ = termios::tcflow(&self.slave, termios::Action::OOff);
+        let _ = termios::tcflow(&self.slave, termios::Action::OOn);
+    }
+
+    /// Polling also makes the kernel finish delivering what was written.
+    pub fn has_unread_input(&self) -> bool {
+        let mut slave = [PollFd::new(&self.slave, PollFlags::IN)];
+        rustix::event::poll(&mut slave, Some(&Timespec::default())).is_ok()
+            && slave[0].revents().contains(PollFlags::IN)
+    }
+
+    /// Only a flush on the slave's side drops it reliably.
+    pub fn drop_input(&self) {
+        let _ = termios::tcflush(&self.slave, QueueSelector::IFlush);
+    }
+}
