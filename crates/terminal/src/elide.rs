@@ -92,7 +92,12 @@ impl Log<'_> {
                 lines.bytes.truncate(index);
                 Ok(Rendered { bytes: lines.bytes, cursor, more: true })
             }
-            _ => self.render(range, view, room),
+            _ if view.format == Format::Text => self.render(range, view, room),
+            _ => {
+                // A page may end inside a long sequence, which would swallow the notice. Reading again holds it back.
+                let end = self.render(range.clone(), view, room)?.cursor;
+                self.render(range.start..end, &View { complete: false, ..*view }, room)
+            }
         }
     }
 

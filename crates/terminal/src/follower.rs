@@ -31,7 +31,7 @@ impl Follower {
     pub fn new(cols: u16, rows: u16, start: u64) -> Self {
         let settings = Settings::new(cols, rows);
         let screen = Screen::new(Point::new(start, &settings));
-        let landmarks = Landmarks::new();
+        let landmarks = Landmarks::at_margin();
         Self { position: start, settings, unfinished_line: false, unfinished_main_line: false, landmarks, screen }
     }
 
@@ -91,7 +91,7 @@ impl Follower {
             self.take_plain(reader.plain()?);
             let Some(token) = reader.next()? else { return Ok(()) };
             match token.kind {
-                Kind::Text | Kind::Invalid | Kind::Control(_) if !token.noted => self.take_plain(token.bytes),
+                Kind::Text | Kind::Invalid | Kind::Control(_) => self.take_plain(token.bytes),
                 _ => self.take_token(log, &token)?,
             }
             if token.kind == Kind::Mark
@@ -128,9 +128,6 @@ impl Follower {
     }
 
     fn take_token(&mut self, log: &Log, token: &Token) -> io::Result<()> {
-        if matches!(token.kind, Kind::Text | Kind::Invalid | Kind::Control(_)) {
-            self.note_text(token.bytes);
-        }
         if let Some(point) = self.landmarks.token(token, &self.settings) {
             self.screen.restart_at(point);
         }
@@ -142,7 +139,7 @@ impl Follower {
         }
         if token.bytes == b"\x1bc" {
             self.screen = Screen::new(Point::new(self.position, &self.settings));
-        } else if matches!(token.bytes, b"\x1bH" | b"\x1b[g" | b"\x1b[0g" | b"\x1b[3g") && !token.noted {
+        } else if matches!(token.bytes, b"\x1bH" | b"\x1b[g" | b"\x1b[0g" | b"\x1b[3g") {
             // Tab stops depend on the cursor, which only the model knows, and they outlast the model.
             self.settings.tab_stops = self.screen.model(log, self.position, &self.settings)?.tab_stops();
         }

@@ -12,11 +12,8 @@ const SHIFT: u8 = 1;
 const ALT: u8 = 2;
 const CTRL: u8 = 4;
 
-const MODIFIERS: [(&[&str], u8); 3] = [
-    (&["ctrl", "control", "ctl", "c"], CTRL),
-    (&["alt", "meta", "option", "opt", "m", "a"], ALT),
-    (&["shift", "s"], SHIFT),
-];
+const MODIFIERS: [(&[&str], u8); 3] =
+    [(&["ctrl", "control", "c"], CTRL), (&["alt", "meta", "option", "opt", "m", "a"], ALT), (&["shift", "s"], SHIFT)];
 
 #[derive(Clone, Copy)]
 enum Key {

@@ -1,8 +1,10 @@
 //! Finds the points in a log from which the screen can be rebuilt: a clear, or enough scrolling since.
 //!
-//! It sees every byte of a flood, so it only counts. A saved cursor does not survive such a point.
+//! It sees every byte of a flood, so it only counts. A saved cursor does not survive such a point, nor does the
+//! column in a flood that has LF but never CR.
 
 use crate::lexer::{Csi, Kind, is_printable_ascii};
+use crate::marks::parse_size;
 use crate::reader::Token;
 use crate::settings::{AUTOWRAP, Settings};
 
@@ -44,6 +46,11 @@ impl Landmarks {
         Self { candidate: None, rows: 0, cells: None, half: None }
     }
 
+    /// For a terminal whose cursor is known to be in the first column.
+    pub fn at_margin() -> Self {
+        Self { cells: Some(0), ..Self::new() }
+    }
+
     /// Takes bytes without an ESC, which begin at `offset` under `settings`.
     pub fn plain(&mut self, bytes: &[u8], offset: u64, settings: &Settings) -> Option<Point> {
         self.half = None;
@@ -78,12 +85,9 @@ impl Landmarks {
         let half = self.half.take();
         match (token.kind, token.bytes) {
             (Kind::Csi, _) => return self.control_sequence(token, half, settings),
-            (Kind::Control(b'\n'), _) => self.rows += 1,
-            (Kind::Control(b'\r'), _) => self.cells = Some(0),
-            (Kind::Text | Kind::Invalid | Kind::Control(_), _) => self.cells = None,
             (Kind::Escape, [_, b'(' | b')' | b'=' | b'>', ..]) => {}
             (Kind::Escape, _) => *self = Self::new(),
-            (Kind::Mark, mark) if crate::marks::parse_size(mark).is_some() => *self = Self::new(),
+            (Kind::Mark, mark) if parse_size(mark).is_some() => *self = Self::new(),
             _ => {}
         }
         None

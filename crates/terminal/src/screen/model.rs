@@ -301,3 +301,25 @@ fn blank(settings: &Settings) -> vt100::Parser {
     let (rows, cols) = size(settings);
     vt100::Parser::new(rows, cols, 0)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_model_that_panics_is_rebuilt_and_goes_on() {
+        let primed = || {
+            let mut model = Model::new(&Point::new(0, &Settings::new(10, 4)));
+            // Sent past the stand-ins, this leaves a cell that vt100 cannot overwrite.
+            model.send("\r\nkept\x1b[4;10H⚠\u{fe0f}");
+            model
+        };
+        let output = "\x1b[3;10Hx\x1b[4;1Hafter";
+        assert!(guarded(|| primed().send(output)).is_none(), "vt100 no longer panics on this");
+
+        let (mut model, source) = (primed(), output.as_bytes().to_vec());
+        model.feed(&Log { source: &source, nonce: "0", first: 0 }, 0..source.len() as u64).unwrap();
+        let text = model.snapshot().text;
+        assert!(text.starts_with("kept\n") && text.ends_with("\nafter"), "{text}");
+    }
+}

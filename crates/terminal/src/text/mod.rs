@@ -3,12 +3,13 @@
 //! This is a terminal of unknown height that keeps what scrolls away. Output that redraws nothing passes through
 //! unchanged, tabs and trailing spaces included. It departs from a real terminal where that serves a reader:
 //!
-//! - A bare LF starts a line, as it does in output from a pipe.
+//! - A bare LF starts a line, as it does in output from a pipe, except on the alternate screen.
 //! - CR returns to the start of a wrapped line, unless the program has shown that it knows about the wrap.
 //! - Redrawing stops at a mark or a note, and at the top of a bounded window.
 //!
-//! `moves` has the rules for full-screen output.
+//! `frame` has the rules for full-screen output.
 
+mod frame;
 mod moves;
 mod row;
 mod window;
@@ -18,7 +19,7 @@ use row::{End, Row, TAB_COLS, fit};
 use window::Window;
 pub(crate) use window::{Piece, Sink};
 
-use shelld_protocol::limits::TERMINAL_SIDE;
+use shelld_protocol::limits::{DEFAULT_ROWS, TERMINAL_SIDE};
 
 use crate::lexer::{Csi, Kind};
 use crate::marks::parse_size;
@@ -49,6 +50,10 @@ pub(crate) struct Cleaner {
     charsets: Charsets,
     /// The row that absolute positions count from.
     origin: Option<isize>,
+    /// The screen's height: from a size mark, or else a guess.
+    height: isize,
+    /// The scroll region's first and last row, from 0.
+    region: Option<(isize, isize)>,
     saved: Option<moves::Saved>,
     alternate: bool,
 }
@@ -69,6 +74,8 @@ impl Cleaner {
             last_character: None,
             charsets: Charsets::default(),
             origin: None,
+            height: DEFAULT_ROWS as isize,
+            region: None,
             saved: None,
             alternate: false,
         }
@@ -95,6 +102,7 @@ impl Cleaner {
         match token.kind {
             Kind::Text if self.charsets.draws_lines() => self.write(&self.charsets.map(token.text()), token.start),
             Kind::Text | Kind::Invalid => self.write(token.text(), token.start),
+            Kind::Control(b'\n' | 0x0b | 0x0c) if self.alternate => self.index(),
             Kind::Control(b'\n' | 0x0b | 0x0c) => self.line_feed(),
             Kind::Control(b'\r') => self.carriage_return(),
             Kind::Control(b'\t') => self.tab(),
@@ -103,7 +111,7 @@ impl Cleaner {
             Kind::Csi => self.control_sequence(Csi::new(token.bytes), sink),
             Kind::Escape => self.escape(&token.bytes[1..], sink),
             Kind::Mark | Kind::NoteStart => match parse_size(token.bytes) {
-                Some((cols, _)) => self.cols = usable(cols),
+                Some((cols, rows)) => (self.cols, self.height) = (usable(cols), rows.clamp(1, TERMINAL_SIDE) as isize),
                 None => {
                     self.charsets = Charsets::default();
                     self.seal(sink);
@@ -157,7 +165,7 @@ impl Cleaner {
 
     fn wrap(&mut self, offset: u64) {
         self.window.edit(self.row, |row| row.end = End::Wrapped);
-        self.row = self.window.reach(self.row + 1, offset);
+        self.step_down(offset);
         self.col = 0;
     }
 
@@ -206,8 +214,15 @@ impl Cleaner {
             self.window.edit(self.row, |row| row.end = End::Newline);
         }
         self.knows_wraps &= self.row < self.window.bottom() || self.origin.is_some();
-        self.row = self.window.reach(self.row + 1, self.offset);
+        self.step_down(self.offset);
         (self.col, self.returned, self.erased, self.fed_line, self.stroke) = (0, false, false, true, None);
+    }
+
+    /// Moves down and keeps the column.
+    fn index(&mut self) {
+        let col = self.col;
+        self.line_feed();
+        self.col = col;
     }
 
     fn tab(&mut self) {
@@ -236,6 +251,7 @@ impl Cleaner {
 
     /// Makes everything final but an unfinished last line, and puts the cursor there.
     fn seal(&mut self, sink: Sink) {
+        (self.origin, self.region, self.saved) = (None, None, None);
         let last = self.window.last_used(self.row);
         self.window.remove(last + 1..self.window.bottom() + 1);
         let row = self.window.get(last);
@@ -251,7 +267,7 @@ impl Cleaner {
         while self.window.top < self.row {
             self.window.release(sink);
         }
-        (self.origin, self.saved, self.knows_wraps) = (None, None, false);
+        self.knows_wraps = false;
     }
 }
 

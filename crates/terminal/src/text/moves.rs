@@ -1,18 +1,11 @@
 //! What escape sequences do to clean text.
 //!
-//! Absolute positions count from an origin, which is placed below all earlier lines when the first one is used, so a
-//! full-screen program leaves its last frame and overwrites nothing else. Rows that it only passes over are not
-//! shown. Clearing the main screen keeps the text and starts a new origin. A status bar that is drawn between saving
-//! and restoring the cursor is left to the screen, and so is scrolling within a region.
+//! A status bar that is drawn between saving and restoring the cursor is left to the screen.
 
-use super::row::End;
 use super::window::{Sink, WINDOW_ROWS};
 use super::{Cleaner, ROW_BYTES};
 use crate::lexer::Csi;
 use crate::settings::Charsets;
-
-/// Output that has run this far below the origin has scrolled, and is not a frame to draw over.
-const FRAME_ROWS: isize = 200;
 
 #[derive(Clone, Copy)]
 pub(super) struct Saved {
@@ -23,7 +16,9 @@ pub(super) struct Saved {
 
 impl Cleaner {
     pub(super) fn control_sequence(&mut self, csi: Csi, sink: Sink) {
-        if let Some(alternate) = csi.alternate().filter(|&alternate| alternate || self.is_framed()) {
+        if let Some(alternate) =
+            csi.alternate().filter(|&alternate| alternate || self.alternate || self.origin.is_some())
+        {
             self.alternate = alternate;
             return self.start_afresh(sink);
         }
@@ -48,6 +43,11 @@ impl Cleaner {
             b'P' => self.window.edit(self.row, |row| row.splice(col, count, "", 0)),
             b'@' => self.insert_blanks(count.min(self.cols)),
             b'b' => self.repeat(count.min(self.cols)),
+            b'r' => self.set_region(rows, csi.number(1) as isize),
+            b'L' => self.scroll(Some(self.row), -rows),
+            b'M' => self.scroll(Some(self.row), rows),
+            b'T' => self.scroll(None, -rows),
+            b'S' => self.scroll(None, rows),
             b's' => self.save(),
             b'u' => self.restore(),
             _ => {}
@@ -58,8 +58,9 @@ impl Cleaner {
         match sequence {
             b"7" => self.save(),
             b"8" => self.restore(),
-            b"D" | b"E" => self.line_feed(),
-            b"M" => self.move_to(self.row - 1, self.col),
+            b"D" => self.index(),
+            b"E" => self.line_feed(),
+            b"M" => self.step_up(),
             b"c" => {
                 (self.alternate, self.charsets) = (false, Charsets::default());
                 self.start_afresh(sink);
@@ -68,11 +69,7 @@ impl Cleaner {
         }
     }
 
-    fn is_framed(&self) -> bool {
-        self.alternate || self.origin.is_some()
-    }
-
-    fn move_to(&mut self, row: isize, col: usize) {
+    pub(super) fn move_to(&mut self, row: isize, col: usize) {
         // Moving down is as cheap as moving up only if the rows that it adds are bounded too.
         self.row = self.window.reach(row.min(self.window.top + WINDOW_ROWS as isize), self.offset);
         self.knows_wraps = true;
@@ -83,29 +80,6 @@ impl Cleaner {
         (self.col, self.returned, self.stroke) = (col.min(self.cols - 1), false, None);
     }
 
-    fn position(&mut self, row: isize, col: usize) {
-        let near = |origin: &isize| *origin >= self.window.top && self.row - origin <= FRAME_ROWS.max(row + 1);
-        let origin = self.origin.filter(|origin| near(origin) || (self.alternate && *origin >= self.window.top));
-        let origin = origin.unwrap_or_else(|| {
-            let last = self.window.last_used(self.row);
-            last + isize::from(!self.window.get(last).text.is_empty())
-        });
-        self.origin = Some(origin);
-        self.move_to(origin + row, col);
-    }
-
-    /// Keeps all text, and goes on below it.
-    fn start_afresh(&mut self, sink: Sink) {
-        if self.origin.is_some() {
-            let top = self.origin.unwrap_or(self.row).clamp(self.window.top, self.row);
-            self.row = self.window.last_used(top);
-        }
-        self.fed_line = true;
-        self.seal(sink);
-        self.col = 0;
-        self.origin = self.alternate.then_some(self.row);
-    }
-
     fn erase_line(&mut self, mode: u16) {
         let col = self.col;
         match mode {
@@ -113,26 +87,6 @@ impl Cleaner {
             1 => self.window.edit(self.row, |row| row.blank(0, col + 1)),
             2 => self.erase_rest(0),
             _ => {}
-        }
-    }
-
-    fn erase_display(&mut self, mode: u16, sink: Sink) {
-        let at_home = self.origin == Some(self.row) && self.col == 0;
-        if mode == 2 && self.alternate {
-            let origin = self.origin.unwrap_or(self.row).max(self.window.top);
-            for row in origin..=self.window.bottom() {
-                self.window.edit(row, |row| {
-                    row.truncate(0);
-                    row.end = End::Open;
-                });
-            }
-        } else if mode == 2 || (mode == 0 && at_home && !self.alternate) {
-            self.start_afresh(sink);
-            self.origin = Some(self.row);
-        } else if mode == 0 {
-            self.erase_rest(self.col);
-            self.window.remove(self.row + 1..self.window.bottom() + 1);
-            self.window.edit(self.row, |row| row.end = End::Open);
         }
     }
 

@@ -91,6 +91,27 @@ impl Window {
         }
     }
 
+    /// Inserts an empty row before `row`, which may be one past the bottom.
+    pub fn insert(&mut self, row: isize, offset: u64) {
+        self.rows.insert((row - self.top) as usize, Row { start: offset, ..Row::default() });
+    }
+
+    /// Moves `rows` up by `count`, or down if it is negative. Those pushed out come in at the other end.
+    pub fn rotate(&mut self, rows: Range<isize>, count: isize) {
+        let rows = &mut self.rows.make_contiguous()[(rows.start - self.top) as usize..(rows.end - self.top) as usize];
+        rows.rotate_left(count.rem_euclid(rows.len() as isize) as usize);
+    }
+
+    /// Empties rows, so that they are not shown.
+    pub fn clear(&mut self, rows: Range<isize>) {
+        for row in rows {
+            self.edit(row, |row| {
+                row.truncate(0);
+                row.end = End::Open;
+            });
+        }
+    }
+
     pub fn is_overfull(&self) -> bool {
         self.rows.len() > 1 && (self.rows.len() > WINDOW_ROWS || self.held_bytes > WINDOW_BYTES)
     }

@@ -1,0 +1,146 @@
+use std::num::NonZeroU16;
+
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::sample::select;
+use proptest::test_runner::{Config, RngSeed};
+use regex::Regex;
+use shelld_protocol::Format;
+use shelld_terminal::{Follower, Modes, View, command_note, reset_note, size_mark};
+
+use crate::support::*;
+
+const FORMATS: [Format; 3] = [Format::Text, Format::Ansi, Format::Base64];
+const PLAIN: &str = "a|word |\r\n|\n|\t|é|日本|😀|e\u{301}|\x1b[1;31m|\x1b[m|\x1b]0;tïtle\x07|\x1bPq\x1b\\|\x07|\u{85}|\
+    a line that is long enough to wrap when it is joined by another";
+const REDRAWS: &str = "\r|\x08|\x1b[K|\x1b[1K|\x1b[2K|\x1b[A|\x1b[3A|\x1b[2B|\x1b[9C|\x1b[4D|\x1b[H|\x1b[5;70H|\x1b[J|\x1b[2J|\
+    \x1b[2P|\x1b[3@|\x1b[2X|\x1b[9b|\x1b7|\x1b8|\x1bM|\x1bc|\x1b(0|\x1b[?1049h|\x1b[?1049l|\x1b[999A|\x1b[999B|\x1b[999;999H|\
+    \x1b[2;3r|\x1b[?6h|\x1b[?7l|\x1b[4h|\x1bH|\x1b[6n|\x1b[L|\x1b[2M|\x1b[9S|\x1b[T|\x1b[3H|\x1b[r|\x1b[!p|\u{fe0f}|\u{200d}|\x1b|\x1b[|\x1b]";
+/// What vt100 gets right by itself, so that it can judge the shortcuts that are taken around it.
+const NATIVE: &str = "a|word |é|\r|\r\n|\r\n1\r\n2\r\n3|\r\n\r\n\r\n|0123456789012345678901234567890123456789|\x1b[31m|\x1b[m|\x1b[K|\
+    \x1b[F|\x1b[3F|\x1b[E|\x1b[H|\x1b[2;2H|\x1b[2J|\x1b[J|\x1b[H\x1b[2J|\x1b[L|\x1b[?1049h\x1b[H\x1b[2Jx\x1b[?1049l\r";
+
+fn one_of(pieces: &'static str) -> impl Strategy<Value = Vec<u8>> {
+    select(pieces.split('|').map(Vec::from).collect::<Vec<_>>())
+}
+
+fn joined(piece: impl Strategy<Value = Vec<u8>>, count: usize) -> impl Strategy<Value = Vec<u8>> {
+    vec(piece, 0..count).prop_map(|pieces| pieces.concat())
+}
+
+fn plain_piece() -> impl Strategy<Value = Vec<u8>> {
+    let rare = vec![
+        mark("S;1"),
+        mark("E;1;0;/é"),
+        command_note(NONCE, "echo é\tb\nc", true),
+        reset_note(NONCE, Modes::default()),
+        size_mark(NONCE, 7, 3),
+        b"\xff".to_vec(),
+        b"\xe2\x82".to_vec(),
+        [&b"\x1b]0;open"[..], &mark("E;2;0;")].concat(),
+    ];
+    prop_oneof![4 => one_of(PLAIN), 1 => select(rare)]
+}
+
+fn any_output() -> impl Strategy<Value = Vec<u8>> {
+    joined(prop_oneof![4 => plain_piece(), 5 => one_of(REDRAWS), 1 => vec(any::<u8>(), 1..9)], 120)
+}
+
+/// Reads a log that grows by `chunks`, in pages of `sizes`.
+fn paged(memory: &Memory, format: Format, chunks: &[u64], sizes: &[usize]) -> Vec<u8> {
+    let (mut output, mut cursor, mut end) = (Vec::new(), 0, 0);
+    let (mut chunks, mut sizes) = (chunks.iter().cycle(), sizes.iter().cycle());
+    while end < memory.end() {
+        end = memory.end().min(end + chunks.next().unwrap());
+        loop {
+            let view = View { complete: end == memory.end(), ..view(format, *sizes.next().unwrap()) };
+            let page = memory.log().page(cursor..end, &view).unwrap();
+            assert!(page.output.len() <= view.max_bytes && page.cursor >= cursor + u64::from(page.more));
+            output.extend(decode(&page.output, format));
+            cursor = page.cursor;
+            if !page.more {
+                break;
+            }
+        }
+    }
+    assert_eq!(cursor, memory.end());
+    output
+}
+
+proptest! {
+    #![proptest_config(Config { rng_seed: RngSeed::Fixed(7711), failure_persistence: None, ..Config::default() })]
+
+    #[test]
+    fn pages_add_up_where_nothing_is_redrawn(
+        bytes in joined(plain_piece(), 80), chunks in vec(1..60u64, 1..5), sizes in vec(4..40usize, 1..5),
+    ) {
+        let memory = Memory::new(bytes);
+        prop_assert_eq!(String::from_utf8(paged(&memory, Format::Text, &chunks, &sizes)).unwrap(), memory.text());
+    }
+
+    #[test]
+    fn raw_pages_always_add_up(bytes in any_output(), chunks in vec(1..200u64, 1..5), sizes in vec(4..40usize, 1..5)) {
+        let memory = Memory::new(bytes);
+        for format in [Format::Ansi, Format::Base64] {
+            prop_assert_eq!(paged(&memory, format, &chunks, &sizes), decode(&memory.read_from(0, format), format));
+        }
+        let text = String::from_utf8(paged(&memory, Format::Text, &chunks, &sizes)).unwrap();
+        prop_assert!(text.chars().all(|character| !character.is_control() || "\n\t".contains(character)));
+    }
+
+    #[test]
+    fn base64_is_the_programs_bytes(parts in vec(vec(any::<u8>(), 0..200), 0..5)) {
+        let memory = Memory::new(parts.join(&[mark("E;1;0;/"), command_note(NONCE, "ls", true)].concat()[..]));
+        prop_assert_eq!(paged(&memory, Format::Base64, &[33], &[4, 21]), parts.concat());
+    }
+
+    #[test]
+    fn head_omitted_and_tail_add_up(bytes in joined(plain_piece(), 200), max_bytes in 0..400usize) {
+        let memory = Memory::new(bytes);
+        let notice = Regex::new(r"\[\.\.\.[^\]]*\]\r?\n").unwrap();
+        for format in FORMATS {
+            let read = |range| decode(&memory.log().page(range, &view(format, 1 << 20)).unwrap().output, format);
+            let excerpt = memory.log().elide(0..memory.end(), &view(format, max_bytes)).unwrap();
+            let gap = excerpt.omitted.clone().unwrap_or(0..0);
+            let (head, tail) = (read(0..gap.start), read(gap.end..memory.end()));
+            prop_assert!(excerpt.output.len() <= max_bytes && excerpt.cursor == memory.end());
+            prop_assert_eq!([&head[..], &read(gap), &tail].concat(), read(0..memory.end()));
+            let output = decode(&excerpt.output, format);
+            let between = output.strip_prefix(&head[..]).and_then(|rest| rest.strip_suffix(&tail[..])).unwrap();
+            prop_assert!(notice.replace(str::from_utf8(between).unwrap(), "").trim().is_empty());
+        }
+    }
+
+    #[test]
+    fn noise_breaks_no_bound(bytes in any_output(), cols in 0..12u16, rows in 0..6u16, max_bytes in 0..300usize) {
+        let memory = Memory::new(bytes);
+        let (log, range) = (memory.log(), memory.end() / 7..memory.end());
+        for format in FORMATS {
+            let view = View { cols, ..view(format, max_bytes) };
+            let excerpt = log.elide(range.clone(), &view).unwrap();
+            prop_assert!(excerpt.output.len() <= max_bytes);
+            prop_assert!(excerpt.omitted.is_none_or(|gap| range.start <= gap.start && gap.end <= range.end));
+            prop_assert!(log.last_lines(range.clone(), 2, &view).unwrap() >= range.start);
+        }
+        let found = log.search(range, &Regex::new("7711;0123").unwrap(), 1, 9, cols).unwrap();
+        prop_assert_eq!(found.matches, []);
+        let screen = memory.screen((cols, rows));
+        prop_assert!(screen.cursor_row < rows.max(3) && screen.cursor_col < cols.max(7));
+    }
+
+    #[test]
+    fn the_screen_is_that_of_a_model_that_saw_everything(bytes in joined(one_of(NATIVE), 120), chunk in 1..90usize) {
+        let memory = Memory::new(&bytes);
+        let mut whole = vt100::Parser::new(NonZeroU16::new(3).unwrap(), NonZeroU16::new(7).unwrap(), 0);
+        whole.process(&bytes);
+        let mut follower = Follower::new(7, 3, 0);
+        for end in (0..memory.end()).step_by(chunk).chain([memory.end()]) {
+            follower.advance(&memory.log(), end, &mut |_, _| {}).unwrap();
+        }
+        let screen = follower.screen(&memory.log()).unwrap();
+        let rows: Vec<String> = whole.screen().rows(0, 7).map(|row| row.trim_end().to_owned()).collect();
+        let (row, col) = whole.screen().cursor_position();
+        prop_assert_eq!(screen.text, rows.join("\n").trim_end().to_owned());
+        prop_assert_eq!((screen.cursor_row, screen.cursor_col), (row, col.min(6)));
+    }
+}
