@@ -1,1 +1,21 @@
-//! A blocking Rust client for shelld.
+//! A blocking client for shelld. It needs no async runtime, and starts the daemon when none answers.
+//!
+//! ```no_run
+//! use shelld_client::Connector;
+//! use shelld_protocol::RunParams;
+//!
+//! let client = Connector::from_env()?.named("example").connect()?;
+//! let run = RunParams { workspace: "/srv/app".into(), command: "git status".into(), ..Default::default() };
+//! print!("{}", client.call(&run)?.output);
+//! # Ok::<(), shelld_client::Error>(())
+//! ```
+
+mod client;
+mod connector;
+mod error;
+mod inbox;
+mod launch;
+
+pub use client::{Answer, CallId, Client, Pending};
+pub use connector::Connector;
+pub use error::Error;

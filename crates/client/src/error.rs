@@ -1,0 +1,48 @@
+//! Why a call gave no result.
+
+use std::io;
+use std::path::PathBuf;
+
+use shelld_protocol::{ErrorKind, PROTOCOL, RpcError, VERSION};
+
+/// A failure to reach the daemon, or its refusal. Messages may quote untrusted text: escape them for a terminal.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Rpc(#[from] RpcError),
+    #[error("cannot find shelld's files: {0}")]
+    Paths(io::Error),
+    #[error("cannot connect to {}: {source}", socket.display())]
+    Connect { socket: PathBuf, source: io::Error },
+    #[error("the daemon is not running")]
+    NotRunning,
+    #[error(
+        "the daemon is not running, and one started inside a session would end with it; \
+         run `shellctl daemon restart` in a terminal of your own"
+    )]
+    InsideSession,
+    #[error("the daemon did not start: {0}")]
+    Start(String),
+    #[error(
+        "the running daemon (version {version}) speaks protocol {protocol}, and this client (version {VERSION}) \
+         speaks {PROTOCOL}; install matching versions, then run `shellctl daemon restart`, which keeps all sessions"
+    )]
+    OtherProtocol { version: String, protocol: u32 },
+    /// The call may or may not have taken effect.
+    #[error("the connection to the daemon was lost")]
+    Disconnected,
+    #[error("cannot encode the call: {0}")]
+    Encode(serde_json::Error),
+    #[error("cannot understand the daemon's reply: {0}")]
+    Decode(String),
+}
+
+impl Error {
+    /// The case of a refusal by the daemon.
+    pub fn kind(&self) -> Option<ErrorKind> {
+        match self {
+            Self::Rpc(error) => Some(error.kind()),
+            _ => None,
+        }
+    }
+}
