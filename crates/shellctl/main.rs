@@ -1,1 +1,71 @@
-fn main() {}
+//! The command line of shelld. Each verb is a file in `verbs/`.
+
+mod ask;
+mod context;
+mod failure;
+mod flags;
+mod follow;
+mod relay;
+mod show;
+mod term;
+mod verbs;
+
+use std::path::PathBuf;
+use std::process;
+
+use clap::Parser;
+
+use crate::context::Context;
+use crate::failure::exit;
+
+/// Run commands in real terminals that outlive you, each judged before it runs
+#[derive(Parser)]
+#[command(
+    name = "shellctl",
+    version,
+    max_term_width = 110,
+    after_help = "\
+Examples:
+  shellctl run 'cargo test 2>&1 | tail'             run one command
+  shellctl create --name web                        start a shell that keeps its state
+  shellctl run -s web --pattern ready 'npm start'   start a server and wait until it is up
+  shellctl attach web                               watch it, and type into it
+  shellctl approvals --watch                        answer what agents ask for
+
+Exit codes: the command's own, 124 still running, 125 wrong usage or another error, 126 denied or not approved."
+)]
+struct Cli {
+    /// Print the daemon's result as it came
+    #[arg(long, global = true, help_heading = "Global options")]
+    json: bool,
+    /// The workspace [default: the current folder]
+    #[arg(short = 'w', long, global = true, value_name = "DIR", help_heading = "Global options")]
+    workspace: Option<PathBuf>,
+    #[command(subcommand)]
+    verb: verbs::Verb,
+}
+
+fn main() {
+    let cli = Cli::try_parse().unwrap_or_else(|error| {
+        let _ = error.print();
+        process::exit(if error.use_stderr() { exit::FAILED } else { 0 })
+    });
+    let outcome = Context::new(cli.json, cli.workspace).and_then(|context| cli.verb.run(&context));
+    term::restore();
+    process::exit(outcome.unwrap_or_else(|failure| failure.report(cli.json)))
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    #[test]
+    fn every_verb_is_well_formed_and_has_examples() {
+        let cli = super::Cli::command();
+        for verb in cli.get_subcommands() {
+            let help = verb.get_after_help().map(ToString::to_string).unwrap_or_default();
+            assert!(help.contains(&format!("shellctl {}", verb.get_name())), "{} has no example", verb.get_name());
+        }
+        cli.debug_assert();
+    }
+}

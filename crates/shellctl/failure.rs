@@ -1,0 +1,78 @@
+//! How a verb ends: its exit code, and what it says when it fails.
+
+use std::io;
+
+use shelld_protocol::{ErrorKind, RpcError};
+
+use crate::show;
+
+/// The exit codes that are shellctl's own.
+pub mod exit {
+    pub const STILL_RUNNING: i32 = 124;
+    pub const FAILED: i32 = 125;
+    pub const NOT_APPROVED: i32 = 126;
+    /// As if ended by SIGINT.
+    pub const CANCELLED: i32 = 130;
+    /// As if ended by SIGPIPE.
+    pub const OUTPUT_CLOSED: i32 = 141;
+}
+
+pub type Result<T> = std::result::Result<T, Failure>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Failure {
+    #[error(transparent)]
+    Client(#[from] shelld_client::Error),
+    #[error("cannot write the output: {0}")]
+    Output(io::Error),
+    #[error("cannot use the terminal: {0}")]
+    Terminal(io::Error),
+    #[error("{0}")]
+    Other(String),
+}
+
+impl Failure {
+    pub fn other(message: impl Into<String>) -> Self {
+        Self::Other(message.into())
+    }
+
+    /// Whoever read stdout has gone, as `head` does.
+    pub fn is_output_closed(&self) -> bool {
+        matches!(self, Self::Output(error) if error.kind() == io::ErrorKind::BrokenPipe)
+    }
+
+    /// Tells the user, and gives the exit code.
+    pub fn report(&self, json: bool) -> i32 {
+        if self.is_output_closed() {
+            return exit::OUTPUT_CLOSED;
+        }
+        let refusal = match self {
+            Self::Client(shelld_client::Error::Rpc(error)) => Some(error),
+            _ => None,
+        };
+        if json {
+            let error = refusal.cloned().unwrap_or_else(|| ErrorKind::Internal.because(self.to_string()));
+            let _ = show::line(serde_json::json!({ "error": error }));
+        }
+        match self {
+            // The daemon's complaint about its config may quote the file over several lines.
+            Self::Client(shelld_client::Error::Start(_)) => self.to_string().lines().for_each(show::note),
+            _ => show::note(self),
+        }
+        if let Some(advice) = self.advice(refusal) {
+            show::note(advice);
+        }
+        match refusal.map(RpcError::kind) {
+            Some(ErrorKind::Denied | ErrorKind::ApprovalPending) => exit::NOT_APPROVED,
+            _ => exit::FAILED,
+        }
+    }
+
+    fn advice(&self, refusal: Option<&RpcError>) -> Option<String> {
+        if matches!(self, Self::Client(shelld_client::Error::Disconnected)) {
+            return Some("the call may have taken effect; see `shellctl history` before you repeat it".into());
+        }
+        let approval = refusal.filter(|error| error.kind() == ErrorKind::ApprovalPending)?.data.approval.as_ref()?;
+        Some(format!("a person must run `shellctl approve {approval}` in their own terminal; then repeat this call"))
+    }
+}

@@ -1,0 +1,43 @@
+//! `shellctl history`: a table of commands.
+
+use shelld_protocol::{HistoryParams, RunId};
+
+use crate::context::Context;
+use crate::failure::Result;
+use crate::show::{self, Table, or_dash};
+
+/// List this workspace's commands, newest first
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  shellctl history -n 10
+  shellctl history --before RUN        the next page
+  shellctl read SESSION --run RUN      the output of one of them")]
+pub struct Args {
+    /// How many to list [default: 50]
+    #[arg(short = 'n', long, value_name = "N")]
+    limit: Option<usize>,
+    /// List only commands older than this one
+    #[arg(long, value_name = "RUN")]
+    before: Option<String>,
+}
+
+pub fn run(context: &Context, args: Args) -> Result<i32> {
+    let params = HistoryParams { workspace: context.workspace()?, limit: args.limit, before: args.before.map(RunId) };
+    context.present(&context.agent()?.call_raw(&params)?, |history| {
+        let rows = history.runs.iter().map(|row| {
+            [
+                row.run.to_string(),
+                or_dash(row.session.as_ref()),
+                show::ago(row.requested_at),
+                or_dash(row.client.as_ref()),
+                if row.interrupted { "interrupted" } else { row.status.as_str() }.into(),
+                or_dash(row.exit_code),
+                or_dash(row.duration_ms.map(show::duration)),
+                row.command.clone(),
+            ]
+        });
+        let headings = ["RUN", "SESSION", "WHEN", "CLIENT", "STATUS", "EXIT", "TOOK", "COMMAND"];
+        Table::new(headings, rows).print("no commands in this workspace")
+    })
+}

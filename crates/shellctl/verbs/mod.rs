@@ -1,0 +1,66 @@
+//! The verbs. Each file has the verb's `Args`, with its help, and a `run` that gives the exit code.
+
+mod approvals;
+mod approve;
+mod attach;
+mod audit;
+mod check;
+mod close;
+mod create;
+mod daemon;
+mod deny;
+mod grants;
+mod history;
+mod interrupt;
+mod list;
+mod read;
+mod resize;
+mod run;
+mod screen;
+mod search;
+mod send;
+pub mod trust;
+
+use crate::context::Context;
+use crate::failure::Result;
+
+macro_rules! verbs {
+    ($($(#[$attribute:meta])* $variant:ident => $module:ident,)*) => {
+        #[derive(clap::Subcommand)]
+        pub enum Verb {
+            $($(#[$attribute])* $variant($module::Args),)*
+        }
+
+        impl Verb {
+            pub fn run(self, context: &Context) -> Result<i32> {
+                match self {
+                    $(Self::$variant(args) => $module::run(context, args),)*
+                }
+            }
+        }
+    };
+}
+
+verbs! {
+    Run => run,
+    Create => create,
+    Send => send,
+    Read => read,
+    Attach => attach,
+    Interrupt => interrupt,
+    Close => close,
+    #[command(alias = "ls")]
+    List => list,
+    History => history,
+    Screen => screen,
+    Search => search,
+    Resize => resize,
+    Approvals => approvals,
+    Approve => approve,
+    Deny => deny,
+    Check => check,
+    Trust => trust,
+    Grants => grants,
+    Audit => audit,
+    Daemon => daemon,
+}
