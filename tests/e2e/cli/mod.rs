@@ -1,0 +1,3 @@
+//! shellctl, and through it the Rust client.
+
+mod usage;

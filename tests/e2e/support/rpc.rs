@@ -1,0 +1,176 @@
+//! A JSON-RPC client that shares no code with the real one, so that tests see the wire as it is.
+
+use std::collections::VecDeque;
+use std::io::{self, BufRead, BufReader, Write};
+use std::os::unix::net::UnixStream;
+use std::path::{Path, PathBuf};
+
+use super::*;
+
+/// The methods that may ask a person.
+const ASKING: [&str; 4] = ["create", "run", "send", "approval.request"];
+
+pub struct Rpc {
+    /// For raw bytes, and for half-closing.
+    pub stream: UnixStream,
+    /// Added to the params by [`Rpc::call`].
+    pub workspace: PathBuf,
+    socket: PathBuf,
+    lines: BufReader<UnixStream>,
+    /// Messages that came while another was awaited.
+    unclaimed: VecDeque<Value>,
+    last_id: u64,
+}
+
+/// A JSON-RPC error.
+#[derive(Debug)]
+pub struct Fault {
+    pub code: i64,
+    /// `data.kind`.
+    pub kind: String,
+    pub message: String,
+    pub data: Value,
+}
+
+impl Rpc {
+    pub fn connect(socket: &Path, workspace: &Path) -> io::Result<Self> {
+        let stream = UnixStream::connect(socket)?;
+        stream.set_read_timeout(Some(PATIENCE))?;
+        let lines = BufReader::new(stream.try_clone()?);
+        let (socket, workspace) = (socket.into(), workspace.into());
+        Ok(Self { stream, workspace, socket, lines, unclaimed: VecDeque::new(), last_id: 0 })
+    }
+
+    pub fn into_person(mut self) -> Self {
+        self.rpc("hello", json!({ "client": "test-person", "role": "person" })).unwrap();
+        self
+    }
+
+    /// Sends any message.
+    pub fn write(&mut self, message: &Value) {
+        self.stream.write_all(format!("{message}\n").as_bytes()).unwrap();
+    }
+
+    /// The next message of any kind.
+    #[track_caller]
+    pub fn receive(&mut self) -> Value {
+        self.receive_where(|_| true)
+    }
+
+    /// The next event of a subscription.
+    #[track_caller]
+    pub fn event(&mut self) -> Value {
+        self.receive_where(|message| message["method"] == "event")["params"]["result"].take()
+    }
+
+    #[track_caller]
+    fn receive_where(&mut self, is_wanted: impl Fn(&Value) -> bool) -> Value {
+        if let Some(index) = self.unclaimed.iter().position(&is_wanted) {
+            return self.unclaimed.remove(index).unwrap();
+        }
+        loop {
+            let mut line = String::new();
+            assert_ne!(self.lines.read_line(&mut line).expect("no message came"), 0, "the daemon hung up");
+            match serde_json::from_str(&line).unwrap() {
+                message if is_wanted(&message) => return message,
+                message => self.unclaimed.push_back(message),
+            }
+        }
+    }
+
+    /// Sends a call with exactly these params, and gives its id for [`Rpc::finish`].
+    pub fn start(&mut self, method: &str, params: Value) -> u64 {
+        self.last_id += 1;
+        self.write(&json!({ "jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params }));
+        self.last_id
+    }
+
+    #[track_caller]
+    pub fn finish(&mut self, id: u64) -> Result<Value, Fault> {
+        let mut reply = self.receive_where(|message| message["id"] == id);
+        let Some(error) = reply.get("error") else { return Ok(reply["result"].take()) };
+        let (code, kind) = (error["code"].as_i64().unwrap(), error["data"]["kind"].as_str().unwrap_or_default().into());
+        Err(Fault { code, kind, message: text(&error["message"]).into(), data: error["data"].clone() })
+    }
+
+    /// A call with exactly these params.
+    #[track_caller]
+    pub fn rpc(&mut self, method: &str, params: Value) -> Result<Value, Fault> {
+        let id = self.start(method, params);
+        self.finish(id)
+    }
+
+    /// A call in the workspace that does not wait for a person, unless the params say otherwise.
+    #[track_caller]
+    pub fn call(&mut self, method: &str, mut params: Value) -> Result<Value, Fault> {
+        let fields = params.as_object_mut().unwrap();
+        fields.entry("workspace").or_insert(json!(self.workspace));
+        if ASKING.contains(&method) {
+            fields.entry("approval_wait_ms").or_insert(json!(0));
+        }
+        self.rpc(method, params)
+    }
+
+    /// The same, with a person who allows it if asked. It must succeed.
+    #[track_caller]
+    pub fn ok(&mut self, method: &str, params: Value) -> Value {
+        match self.call(method, params.clone()) {
+            Err(fault) if fault.kind == "approval_pending" => {
+                self.resolve(text(&fault.data["approval"]), "allow", "once");
+                self.call(method, params).unwrap()
+            }
+            outcome => outcome.unwrap(),
+        }
+    }
+
+    /// A call that must fail with this `kind`.
+    #[track_caller]
+    pub fn fails(&mut self, kind: &str, method: &str, params: Value) -> Fault {
+        let fault = self.call(method, params).expect_err("the call should have failed");
+        assert_eq!(fault.kind, kind, "{fault:?}");
+        fault
+    }
+
+    /// A call that must need approval. Gives the request's id.
+    #[track_caller]
+    pub fn asks(&mut self, method: &str, params: Value) -> String {
+        text(&self.fails("approval_pending", method, params).data["approval"]).into()
+    }
+
+    /// Answers a request, over a person's connection of its own.
+    #[track_caller]
+    pub fn resolve(&self, approval: &str, decision: &str, scope: &str) {
+        let mut person = Self::connect(&self.socket, &self.workspace).unwrap().into_person();
+        person.rpc("approval.resolve", json!({ "approval": approval, "decision": decision, "scope": scope })).unwrap();
+    }
+
+    /// The requests that are open.
+    pub fn approvals(&mut self) -> Vec<Value> {
+        self.rpc("approval.list", json!({})).unwrap()["approvals"].as_array().unwrap().clone()
+    }
+
+    /// Creates a live shell, and gives its id.
+    #[track_caller]
+    pub fn shell(&mut self, params: Value) -> String {
+        text(&self.ok("create", params)["session"]).into()
+    }
+
+    /// Runs a command in a live shell.
+    #[track_caller]
+    pub fn run(&mut self, session: &str, command: &str) -> Value {
+        self.ok("run", json!({ "session": session, "command": command }))
+    }
+
+    /// The decision on a command, which is not run.
+    #[track_caller]
+    pub fn check(&mut self, command: &str) -> String {
+        let verdict = self.ok("approval.check", json!({ "action": { "kind": "command", "command": command } }));
+        text(&verdict["decision"]).into()
+    }
+
+    /// The `state` of a session.
+    #[track_caller]
+    pub fn state(&mut self, session: &str) -> String {
+        text(&self.ok("read", json!({ "session": session, "cursor": 0, "end": 0 }))["state"]).into()
+    }
+}
