@@ -1,1 +1,19 @@
 //! The shelld daemon: JSON-RPC, approval and the session table.
+//!
+//! A call comes in through `rpc`, is judged in `approval`, and only then reaches a `session`. `store` remembers
+//! sessions, runs, grants and the audit, and `shell` knows how to drive each shell.
+
+mod approval;
+mod config;
+mod daemon;
+mod events;
+mod logging;
+mod rpc;
+mod session;
+mod shell;
+mod store;
+mod sync;
+mod workspace;
+
+pub use config::{Config, ConfigError};
+pub use daemon::main;

@@ -178,7 +178,7 @@ impl Keeper {
     fn begin(&mut self, run: u64, memo: String, script: &str, line: &str, note: &[u8]) {
         self.drain();
         self.tidy(false);
-        self.output.note(note);
+        self.note(note);
         self.output.hurry();
         self.state.run_memo = memo;
         let status = &mut self.state.status;

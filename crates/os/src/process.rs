@@ -13,6 +13,8 @@ pub struct Process {
     pub pid: u32,
     pub parent: u32,
     pub group: u32,
+    /// The foreground group of its terminal, or 0.
+    pub foreground: u32,
     /// It has ended and has not been waited for.
     pub zombie: bool,
 }

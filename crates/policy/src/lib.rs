@@ -23,6 +23,13 @@ pub struct Policy {
 #[error("{0}")]
 pub struct PolicyError(String);
 
+impl PolicyError {
+    /// For a file that is there and cannot be read.
+    pub fn unreadable(file: &Path, cause: &str) -> Self {
+        Self(format!("{}: {cause}", file.display()))
+    }
+}
+
 impl Policy {
     pub fn parse(bytes: &[u8], file: &Path, _home: &Path) -> Result<Policy, PolicyError> {
         let fail = |error: &dyn std::fmt::Display| PolicyError(format!("{}: {error}", file.display()));

@@ -147,7 +147,7 @@ result! {
         run: RunId,
         /// Once that command has ended. A signal gives 128 + n.
         exit_code: i32,
-        /// The signal that ended it. In a live shell it is inferred from the exit code.
+        /// The signal that ended it. A live shell tells only the exit code.
         signal: i32,
         duration_ms: u64,
         /// The shell's directory.

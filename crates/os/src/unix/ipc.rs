@@ -2,12 +2,13 @@
 
 use std::fs::{self, Permissions};
 use std::io;
-use std::os::fd::{AsFd, BorrowedFd};
+use std::os::fd::OwnedFd;
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::Path;
 
 use interprocess::local_socket::Stream;
+use interprocess::local_socket::tokio::{Listener as AsyncListener, Stream as AsyncStream};
 use interprocess::local_socket::traits::StreamCommon;
 
 /// A socket address holds 104 bytes on macOS and 108 on Linux.
@@ -18,6 +19,20 @@ pub fn connect(socket: &Path) -> io::Result<Stream> {
     let stream = Stream::UdSocket(by_short_path(socket, |path| UnixStream::connect(path))?.into());
     peer_pid(&stream)?;
     Ok(stream)
+}
+
+/// [`connect`] for a tokio runtime.
+pub async fn connect_async(socket: &Path) -> io::Result<AsyncStream> {
+    let stream = by_short_path(socket, |path| UnixStream::connect(path))?;
+    stream.set_nonblocking(true)?;
+    Ok(AsyncStream::UdSocket(OwnedFd::from(stream).try_into()?))
+}
+
+/// [`bind`] for a tokio runtime.
+pub fn listen(socket: &Path) -> io::Result<AsyncListener> {
+    let listener = bind(socket)?;
+    listener.set_nonblocking(true)?;
+    Ok(AsyncListener::UdSocket(OwnedFd::from(listener).try_into()?))
 }
 
 /// Listens at `socket`, replacing what is there. The caller holds whatever lock makes that safe.
@@ -41,8 +56,9 @@ pub fn peer_pid(stream: &impl StreamCommon) -> io::Result<Option<u32>> {
 }
 
 /// Tells a peer that is gone from one that has only stopped sending.
-pub fn is_closed(stream: BorrowedFd<'_>) -> bool {
-    rustix::net::send(stream.as_fd(), &[], rustix::net::SendFlags::DONTWAIT) == Err(rustix::io::Errno::PIPE)
+pub fn is_closed(stream: &AsyncStream) -> bool {
+    let AsyncStream::UdSocket(stream) = stream;
+    rustix::net::send(stream, &[], rustix::net::SendFlags::DONTWAIT) == Err(rustix::io::Errno::PIPE)
 }
 
 fn by_short_path<T>(socket: &Path, open: impl FnOnce(&Path) -> io::Result<T>) -> io::Result<T> {

@@ -24,7 +24,8 @@ pub fn process(pid: u32) -> Option<Process> {
     let after_name = stat.iter().rposition(|byte| *byte == b')')? + 1;
     let mut fields = str::from_utf8(&stat[after_name..]).ok()?.split_ascii_whitespace();
     let zombie = matches!(fields.next()?, "Z" | "X");
-    Some(Process { pid, zombie, parent: fields.next()?.parse().ok()?, group: fields.next()?.parse().ok()? })
+    let (parent, group) = (fields.next()?.parse().ok()?, fields.next()?.parse().ok()?);
+    Some(Process { pid, zombie, parent, group, foreground: fields.nth(2)?.parse().unwrap_or(0) })
 }
 
 /// The process exists, but belongs to another user.

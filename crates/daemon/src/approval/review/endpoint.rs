@@ -1,0 +1,54 @@
+//! An OpenAI-compatible chat endpoint.
+
+use std::time::Duration;
+
+use serde_json::{Value, json};
+use ureq::Agent;
+use ureq::http::Uri;
+
+use crate::config::ReviewConfig;
+
+const DEFAULT_TIMEOUT_MS: u32 = 8000;
+const MAX_RESPONSE_BYTES: u64 = 256 << 10;
+
+pub struct Endpoint {
+    config: ReviewConfig,
+    url: String,
+}
+
+impl Endpoint {
+    pub fn new(config: ReviewConfig) -> Self {
+        let base = config.url.trim_end_matches('/').trim_end_matches("/chat/completions");
+        Self { url: format!("{base}/chat/completions"), config }
+    }
+
+    pub fn model(&self) -> &str {
+        &self.config.model
+    }
+
+    pub fn patience(&self) -> Duration {
+        Duration::from_millis(self.config.timeout_ms.map_or(DEFAULT_TIMEOUT_MS, Into::into).into())
+    }
+
+    /// Gives what the model said. Blocks.
+    pub fn ask(&self, instructions: &str, prompt: &str) -> Result<String, String> {
+        // Commands and scripts go to the configured address alone: through no redirect, and a local one through no proxy.
+        let mut agent = Agent::config_builder().timeout_global(Some(self.patience())).max_redirects(0);
+        if self.url.parse::<Uri>().is_ok_and(|uri| matches!(uri.host(), Some("localhost" | "127.0.0.1" | "[::1]"))) {
+            agent = agent.proxy(None);
+        }
+        let mut request = agent.build().new_agent().post(&self.url).content_type("application/json");
+        if let Some(variable) = &self.config.api_key_env {
+            let key =
+                std::env::var(variable).map_err(|_| format!("{variable} is not set in the daemon's environment"))?;
+            request = request.header("Authorization", format!("Bearer {}", key.trim()));
+        }
+        let messages = json!([{ "role": "system", "content": instructions }, { "role": "user", "content": prompt }]);
+        let body = json!({ "model": self.config.model, "messages": messages, "stream": false });
+        let mut response = request.send(body.to_string()).map_err(|error| error.to_string())?;
+        let body = response.body_mut().with_config().limit(MAX_RESPONSE_BYTES).read_to_vec();
+        let body: Value = serde_json::from_slice(&body.map_err(|error| error.to_string())?).unwrap_or_default();
+        let content = body["choices"][0]["message"]["content"].as_str();
+        content.map(str::to_owned).ok_or_else(|| "its response is no chat completion".into())
+    }
+}

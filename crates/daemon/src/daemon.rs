@@ -1,0 +1,145 @@
+//! Starting, serving and stopping.
+
+use std::fs::{File, TryLockError};
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::sync::Arc;
+use std::time::Duration;
+
+use shelld_protocol::Paths;
+use tokio::sync::Notify;
+
+use crate::approval::Approvals;
+use crate::config::{Config, ConfigError};
+use crate::events::Events;
+use crate::session::Table;
+use crate::store::{Store, StoreError};
+use crate::{logging, rpc};
+
+/// Clients that start the daemon on demand know this one: another has won the race.
+const ALREADY_RUNNING: u8 = 3;
+const WORKER_THREADS: usize = 2;
+/// Threads that stand in for workers during blocking work.
+const MAX_BLOCKING_THREADS: usize = 16;
+const THREAD_KEEP_ALIVE: Duration = Duration::from_secs(1);
+
+/// What sessions and approvals both need.
+pub struct Services {
+    pub paths: Paths,
+    pub config: Config,
+    pub store: Store,
+    pub events: Events,
+}
+
+pub struct Daemon {
+    pub services: Arc<Services>,
+    pub sessions: Arc<Table>,
+    pub approvals: Arc<Approvals>,
+    pub stop: Notify,
+}
+
+#[derive(Debug, thiserror::Error)]
+enum StartError {
+    #[error("another shelld is already serving {0}")]
+    AlreadyRunning(PathBuf),
+    #[error("not starting inside one of its own sessions, whose end would be the daemon's too")]
+    InsideSession,
+    #[error(transparent)]
+    Config(#[from] ConfigError),
+    #[error("cannot open the database {0}: {1}")]
+    Store(PathBuf, StoreError),
+    #[error("cannot use {0}: {1}")]
+    File(PathBuf, io::Error),
+    #[error(transparent)]
+    System(#[from] io::Error),
+}
+
+/// Serves until it is told to stop. `detached` lets go of stderr once the start has succeeded.
+pub fn main(detached: bool) -> ExitCode {
+    let Err(error) = start(detached) else { return ExitCode::SUCCESS };
+    let _ = writeln!(io::stderr(), "shelld: {error}");
+    ExitCode::from(if matches!(error, StartError::AlreadyRunning(_)) { ALREADY_RUNNING } else { 1 })
+}
+
+fn start(detached: bool) -> Result<(), StartError> {
+    let paths = Paths::from_env()?;
+    for folder in [paths.state_dir.clone(), paths.sessions()] {
+        shelld_os::create_private_dir(&folder).map_err(|error| StartError::File(folder, error))?;
+    }
+    let _lock = take_lock(&paths)?;
+    let config = Config::load(&paths.config())?;
+    logging::start(paths.daemon_log(), !detached);
+    shelld_os::raise_descriptor_limit();
+    let audit_bytes = u64::from(config.audit_mib.get()) << 20;
+    let store =
+        Store::open(&paths.database(), audit_bytes).map_err(|error| StartError::Store(paths.database(), error))?;
+
+    let runtime = tokio::runtime::Builder::new_multi_thread()
+        .worker_threads(WORKER_THREADS)
+        .max_blocking_threads(MAX_BLOCKING_THREADS)
+        .thread_keep_alive(THREAD_KEEP_ALIVE)
+        .enable_all()
+        .build()?;
+    let served =
+        runtime.block_on(serve(Arc::new(Services { paths, config, store, events: Events::default() }), detached));
+    runtime.shutdown_background();
+    served
+}
+
+/// Taken before the socket is touched, because listening replaces whatever is there.
+fn take_lock(paths: &Paths) -> Result<File, StartError> {
+    let failed = |error| StartError::File(paths.lock(), error);
+    let file = shelld_os::private_file().write(true).create(true).truncate(false).open(paths.lock()).map_err(failed)?;
+    match file.try_lock() {
+        Ok(()) => Ok(file),
+        Err(TryLockError::WouldBlock) => Err(StartError::AlreadyRunning(paths.state_dir.clone())),
+        Err(TryLockError::Error(error)) => Err(failed(error)),
+    }
+}
+
+async fn serve(services: Arc<Services>, detached: bool) -> Result<(), StartError> {
+    let terminated = termination()?;
+    let sessions = Table::open(services.clone()).await;
+    if sessions.contains_process(std::process::id()) {
+        return Err(StartError::InsideSession);
+    }
+    let approvals = Approvals::open(services.clone());
+    let socket = services.paths.socket();
+    let listener = shelld_os::ipc::listen(&socket).map_err(|error| StartError::File(socket.clone(), error))?;
+    tracing::info!(version = shelld_protocol::VERSION, socket = %socket.display(), "listening");
+    if detached {
+        shelld_os::release_stderr()?;
+    }
+
+    let daemon = Arc::new(Daemon { services: services.clone(), sessions, approvals, stop: Notify::new() });
+    tokio::select! {
+        () = rpc::serve(listener, daemon.clone()) => {}
+        () = services.store.write_behind() => {}
+        () = daemon.stop.notified() => {}
+        () = terminated => {}
+    }
+    let _ = std::fs::remove_file(socket);
+    daemon.sessions.dismiss_spare().await;
+    services.store.close();
+    tracing::info!("stopped");
+    Ok(())
+}
+
+#[cfg(unix)]
+fn termination() -> io::Result<impl Future<Output = ()>> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    Ok(async move {
+        tokio::select! {
+            _ = terminate.recv() => {}
+            _ = interrupt.recv() => {}
+        }
+    })
+}
+
+#[cfg(windows)]
+fn termination() -> io::Result<impl Future<Output = ()>> {
+    let mut interrupt = tokio::signal::windows::ctrl_c()?;
+    Ok(async move { interrupt.recv().await.unwrap_or_default() })
+}

@@ -1,0 +1,160 @@
+//! From a line to its reply: requests, notifications and batches.
+//!
+//! A call runs in its connection's task up to its first wait, and only then gets a task of its own. So calls begin in
+//! the order in which they were sent, and a quick one costs no hand-over.
+
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
+
+use futures_util::FutureExt;
+use futures_util::future::{BoxFuture, join_all};
+use jsonrpsee::core::server::MethodCallback;
+use jsonrpsee::types::{Id, Params};
+use jsonrpsee::{ConnectionId, Extensions};
+use serde::de::{IgnoredAny, MapAccess, Visitor};
+use serde::{Deserialize, Deserializer};
+use serde_json::value::RawValue;
+use serde_json::{Value, json};
+use shelld_protocol::{CancelParams, ErrorKind, METHODS, Method, RpcError, limits, nearest, shorten};
+
+use super::call::Call;
+use super::connection::{Connection, MAX_CALLS, Registration};
+
+/// Control characters take six bytes each as JSON, in each of two streams.
+const MAX_RESPONSE_BYTES: usize = 2 * limits::MESSAGE_BYTES;
+
+#[derive(Deserialize)]
+struct Envelope<'a> {
+    jsonrpc: Option<String>,
+    /// `Some(Null)` is an id, and `None` a notification.
+    #[serde(default, deserialize_with = "present")]
+    id: Option<Value>,
+    method: Option<String>,
+    #[serde(borrow)]
+    params: Option<&'a RawValue>,
+}
+
+/// The reply, unless it was a notification.
+type Outcome = (Option<String>, Option<Registration>);
+
+pub fn handle(connection: &Arc<Connection>, line: &[u8]) {
+    let line = line.trim_ascii();
+    let refuse = |kind: ErrorKind, problem: String| connection.outbox.push(&failure(None, &kind.because(problem)));
+    let is_batch = line.starts_with(b"[");
+    let parsed =
+        if is_batch { serde_json::from_slice(line) } else { serde_json::from_slice(line).map(|one| vec![one]) };
+    let requests: Vec<&RawValue> = match parsed {
+        _ if line.is_empty() => return,
+        Ok(requests) => requests,
+        Err(error) => return refuse(ErrorKind::ParseError, format!("the line is not JSON: {error}")),
+    };
+    match requests.len() {
+        0 => return refuse(ErrorKind::InvalidRequest, "the batch is empty".into()),
+        1..=MAX_CALLS => {}
+        _ => return refuse(ErrorKind::Limit, format!("a batch may have {MAX_CALLS} calls")),
+    }
+
+    let mut calls: Vec<_> =
+        requests.into_iter().map(|request| futures_util::future::maybe_done(begin(connection, request))).collect();
+    // Unconstrained, or tokio's budget could make a call yield before it has taken its place in a queue.
+    let waiting = calls
+        .iter_mut()
+        .filter_map(|call| tokio::task::unconstrained(call).now_or_never().is_none().then_some(()))
+        .count();
+    let connection = connection.clone();
+    let finish = async move {
+        join_all(calls.iter_mut()).await;
+        let outcomes: Vec<Outcome> =
+            calls.iter_mut().filter_map(|call| std::pin::Pin::new(call).take_output()).collect();
+        let replies: Vec<&str> = outcomes.iter().filter_map(|(reply, _)| reply.as_deref()).collect();
+        match replies[..] {
+            [] => {}
+            [reply] if !is_batch => connection.outbox.push(reply),
+            _ => connection.outbox.push(&format!("[{}]", replies.join(","))),
+        }
+    };
+    let mut finish = Box::pin(finish);
+    if waiting > 0 || finish.as_mut().now_or_never().is_none() {
+        tokio::spawn(finish);
+    }
+}
+
+fn begin(connection: &Arc<Connection>, request: &RawValue) -> BoxFuture<'static, Outcome> {
+    let refuse = |id: Option<&Value>, error: RpcError| {
+        std::future::ready((id.map(|id| failure(Some(id), &error)), None)).boxed()
+    };
+    let envelope = serde_json::from_str::<Envelope<'_>>(request.get()).ok().filter(|envelope| {
+        let has_valid_id = matches!(envelope.id, None | Some(Value::Null | Value::Number(_) | Value::String(_)));
+        request.get().starts_with('{') && envelope.jsonrpc.as_deref() == Some("2.0") && has_valid_id
+    });
+    let Some(Envelope { id, method: Some(method), params, .. }) = envelope else {
+        let problem = r#"a request is an object with "jsonrpc": "2.0", a "method", and a number or string as "id""#;
+        return refuse(Some(&find_id(request.get().as_bytes())), ErrorKind::InvalidRequest.because(problem));
+    };
+    let Some(MethodCallback::Async(callback)) = connection.methods.method(&method) else {
+        let hint = nearest(&method, METHODS.iter().copied())
+            .map_or("see `rpc.discover`".into(), |name| format!("did you mean `{name}`?"));
+        return refuse(
+            id.as_ref(),
+            ErrorKind::MethodNotFound.because(format!("there is no method {:?}; {hint}", shorten(&method, 64))),
+        );
+    };
+    let registration = match connection.register(id.clone(), method == CancelParams::NAME) {
+        Ok(registration) => registration,
+        Err(error) => return refuse(id.as_ref(), error),
+    };
+
+    let mut extensions = Extensions::new();
+    extensions.insert(Call::new(connection.clone(), &registration));
+    let params = Params::new(params.map(RawValue::get)).into_owned();
+    // jsonrpsee knows no negative or fractional ids, so the id is put in afterwards.
+    let response = callback(Id::Null, params, ConnectionId(0), MAX_RESPONSE_BYTES, extensions);
+    let reply = move |response: Result<jsonrpsee::MethodResponse, _>| {
+        let reply = id.map(|id| match response {
+            Ok(response) => response.as_json().get().replacen(r#""id":null"#, &format!(r#""id":{id}"#), 1),
+            Err(_) => {
+                failure(Some(&id), &ErrorKind::Internal.because("the call hit a bug in shelld; its log says where"))
+            }
+        });
+        (reply, Some(registration))
+    };
+    AssertUnwindSafe(response).catch_unwind().map(reply).boxed()
+}
+
+/// `start` is as much of the line as was read.
+pub fn refuse_oversize(connection: &Connection, start: &[u8]) {
+    let error = ErrorKind::Limit.because("a message may have 8 MiB; put the data in a file");
+    connection.outbox.push(&failure(Some(&find_id(start)), &error));
+}
+
+pub fn failure(id: Option<&Value>, error: &RpcError) -> String {
+    json!({ "jsonrpc": "2.0", "id": id, "error": error }).to_string()
+}
+
+/// The id of a request that is cut off or malformed, so that its sender need not wait for ever.
+fn find_id(request: &[u8]) -> Value {
+    struct Finder<'a>(&'a mut Value);
+
+    impl<'de> Visitor<'de> for Finder<'_> {
+        type Value = ();
+
+        fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+            f.write_str("an object")
+        }
+
+        fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<(), A::Error> {
+            while map.next_key::<String>()?.is_some_and(|key| key != "id") {
+                map.next_value::<IgnoredAny>()?;
+            }
+            map.next_value().map(|id| *self.0 = id)
+        }
+    }
+
+    let mut id = Value::Null;
+    let _ = serde_json::Deserializer::from_slice(request).deserialize_map(Finder(&mut id));
+    if id.is_number() || id.is_string() { id } else { Value::Null }
+}
+
+fn present<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Value>, D::Error> {
+    Value::deserialize(deserializer).map(Some)
+}

@@ -1,0 +1,41 @@
+//! What is remembered about a session and its current run. Both the database and the keeper hold a copy, so these
+//! are stored formats: fields are only added, with defaults.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use shelld_keeper::channel::Extent;
+use shelld_protocol::{RunRow, SessionRow, Timestamp};
+
+use crate::shell::Kind;
+
+/// What even a silent session is taken to cost on disk, which bounds how many are kept.
+const OVERHEAD_BYTES: u64 = 32 << 10;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct SessionRecord {
+    /// `ended_at` is set once its last process is gone.
+    pub row: SessionRow,
+    pub kind: Kind,
+    pub nonce: String,
+    /// Columns and rows. Absent on pipes.
+    pub size: Option<(u16, u16)>,
+    /// The shell's `PATH` after its latest command.
+    pub search_path: String,
+    pub logs: [Extent; 2],
+    /// Each client's default cursors, for stdout and stderr. Connections without a name share the empty one.
+    pub cursors: BTreeMap<String, [u64; 2]>,
+}
+
+impl SessionRecord {
+    pub fn disk_bytes(&self) -> u64 {
+        self.logs.iter().map(|log| log.end - log.first).sum::<u64>() + OVERHEAD_BYTES
+    }
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct RunMemo {
+    pub row: RunRow,
+    /// When `kill_after_ms` runs out.
+    pub kill_at: Option<Timestamp>,
+}

@@ -1,0 +1,6 @@
+# Loads the user's rc file for a one-shot command, without its banners, aliases or job control.
+unset ENV
+case $__shelld_previous in ?*) export ENV="$__shelld_previous" ;; esac
+[ -r "${ENV-}" ] && . "$ENV" >/dev/null 2>&1
+\unalias -a
+set +m

@@ -1,0 +1,64 @@
+//! Opens the database: creates it, brings an older format up to date, or sets a damaged one aside.
+
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use rusqlite::{Connection, ErrorCode};
+use shelld_protocol::Timestamp;
+
+use super::StoreError;
+
+/// Entry N turns format N into format N + 1. Released entries never change.
+const MIGRATIONS: &[&str] = &[include_str!("schema.sql")];
+
+/// One process owns the file, so it needs no shared memory. A commit survives the daemon's death; only a power
+/// cut can lose the last few.
+const SETTINGS: &str = "
+    PRAGMA locking_mode = EXCLUSIVE;
+    PRAGMA journal_mode = WAL;
+    PRAGMA synchronous = NORMAL;
+    PRAGMA journal_size_limit = 4194304;
+    PRAGMA cache_size = -1024;
+    PRAGMA temp_store = MEMORY;";
+
+/// Also says whether the database is new.
+pub fn open(path: &Path) -> Result<(Connection, bool), StoreError> {
+    match try_open(path) {
+        Err(StoreError::Database(error)) if is_damage(&error) => {
+            let aside = set_aside(path)?;
+            tracing::error!(%error, kept = %aside.display(), "the database is damaged; starting a new one");
+            try_open(path)
+        }
+        opened => opened,
+    }
+}
+
+fn try_open(path: &Path) -> Result<(Connection, bool), StoreError> {
+    // SQLite would create it readable by all, and gives its journal the same mode.
+    drop(shelld_os::private_file().append(true).create(true).open(path)?);
+    let mut database = Connection::open(path)?;
+    database.execute_batch(SETTINGS)?;
+    database.set_prepared_statement_cache_capacity(32);
+    let format: u32 = database.pragma_query_value(None, "user_version", |row| row.get(0))?;
+    let pending = MIGRATIONS.get(format as usize..).ok_or(StoreError::TooNew(format))?;
+    if !pending.is_empty() {
+        let transaction = database.transaction()?;
+        pending.iter().try_for_each(|migration| transaction.execute_batch(migration))?;
+        transaction.pragma_update(None, "user_version", MIGRATIONS.len() as u32)?;
+        transaction.commit()?;
+    }
+    Ok((database, format == 0))
+}
+
+fn is_damage(error: &rusqlite::Error) -> bool {
+    matches!(error.sqlite_error_code(), Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase))
+}
+
+fn set_aside(path: &Path) -> io::Result<PathBuf> {
+    let aside = path.with_extension(format!("damaged-{}.db", Timestamp::now().0));
+    fs::rename(path, &aside)?;
+    match fs::rename(path.with_extension("db-wal"), aside.with_extension("db-wal")) {
+        Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error),
+        _ => Ok(aside),
+    }
+}

@@ -1,0 +1,115 @@
+//! Every change that can be made to the database.
+
+use std::path::PathBuf;
+
+use rusqlite::{Connection, OptionalExtension, Params, params};
+use serde_json::to_string;
+use shelld_protocol::{AuditEntry, GrantId, GrantRow, RunRow, RunStatus, SessionId};
+
+use super::{StoreError, run_number};
+use crate::session::SessionRecord;
+
+/// The audit is trimmed each time it has grown by this much.
+const AUDIT_TRIM_STEP: i64 = 64 << 10;
+/// Finished runs beyond the newest this many are forgotten.
+const MAX_RUNS: i64 = 200_000;
+
+pub enum Write {
+    Session(Box<SessionRecord>),
+    Run(Box<RunRow>),
+    /// Its `id` is given when it is read.
+    Audit(Box<AuditEntry>),
+    Grant(GrantRow),
+    Revoke(GrantId),
+    /// Forgets a session, with its runs and grants.
+    Purge(SessionId),
+    /// Forgets runs that never had a session and are older than this run number, and those beyond the bound.
+    TrimRuns(u64),
+    Policy(PathBuf, Vec<u8>),
+}
+
+impl Write {
+    pub(super) fn apply(&self, database: &Connection, audit_bytes: u64) -> Result<(), StoreError> {
+        match self {
+            Self::Session(record) => save_session(database, record),
+            Self::Run(row) => save_run(database, row),
+            Self::Audit(entry) => append_audit(database, entry, audit_bytes.cast_signed()),
+            Self::Grant(row) => {
+                let session = row.session.as_ref().map(|session| &session.0);
+                execute(database, "INSERT INTO grants VALUES (?, ?, ?)", params![row.grant.0, session, to_string(row)?])
+            }
+            Self::Revoke(grant) => execute(database, "DELETE FROM grants WHERE id = ?", [&grant.0]),
+            Self::Purge(session) => ["sessions WHERE id", "runs WHERE session", "grants WHERE session"]
+                .iter()
+                .try_for_each(|rows| execute(database, &format!("DELETE FROM {rows} = ?"), [&session.0])),
+            Self::TrimRuns(before) => {
+                execute(
+                    database,
+                    "DELETE FROM runs WHERE session IS NULL AND id < ? AND NOT open",
+                    [before.cast_signed()],
+                )?;
+                let beyond =
+                    "DELETE FROM runs WHERE NOT open AND id <= (SELECT id FROM runs ORDER BY id DESC LIMIT 1 OFFSET ?)";
+                execute(database, beyond, [MAX_RUNS])
+            }
+            Self::Policy(path, contents) => {
+                execute(database, "REPLACE INTO policies VALUES (?, ?)", params![path.to_string_lossy(), contents])
+            }
+        }
+    }
+}
+
+fn execute(database: &Connection, statement: &str, params: impl Params) -> Result<(), StoreError> {
+    database.prepare_cached(statement)?.execute(params)?;
+    Ok(())
+}
+
+fn save_session(database: &Connection, record: &SessionRecord) -> Result<(), StoreError> {
+    let (row, document) = (&record.row, to_string(record)?);
+    // Most saves change no indexed column, and then no index is written.
+    let Some(ended_at) = row.ended_at else {
+        let statement = "INSERT INTO sessions VALUES (?, ?, ?, NULL, 0, ?) ON CONFLICT (id) DO UPDATE SET document = excluded.document";
+        return execute(
+            database,
+            statement,
+            params![row.session.0, row.workspace.to_string_lossy(), row.name, document],
+        );
+    };
+    let statement = "INSERT INTO sessions VALUES (?1, ?2, ?3, ?4, ?5, ?6)
+        ON CONFLICT (id) DO UPDATE SET ended_at = ?4, disk_bytes = ?5, document = ?6";
+    let (ended_at, disk_bytes) = (ended_at.0.cast_signed(), record.disk_bytes().cast_signed());
+    execute(
+        database,
+        statement,
+        params![row.session.0, row.workspace.to_string_lossy(), row.name, ended_at, disk_bytes, document],
+    )
+}
+
+fn save_run(database: &Connection, row: &RunRow) -> Result<(), StoreError> {
+    let id = run_number(&row.run).map(u64::cast_signed);
+    let open = matches!(row.status, RunStatus::AwaitingApproval | RunStatus::Approved | RunStatus::Running);
+    let (session, document) = (row.session.as_ref().map(|session| &session.0), to_string(row)?);
+    let update = "UPDATE runs SET open = ?, document = ? WHERE id = ? AND session IS ?";
+    if database.prepare_cached(update)?.execute(params![open, document, id, session])? > 0 {
+        return Ok(());
+    }
+    let values = params![id, row.workspace.to_string_lossy(), session, open, document];
+    execute(database, "REPLACE INTO runs VALUES (?, ?, ?, ?, ?)", values)
+}
+
+fn append_audit(database: &Connection, entry: &AuditEntry, limit: i64) -> Result<(), StoreError> {
+    let document = to_string(entry)?;
+    let mut newest = database.prepare_cached("SELECT total_bytes FROM audit ORDER BY id DESC LIMIT 1")?;
+    let before: i64 = newest.query_row([], |row| row.get(0)).optional()?.unwrap_or(0);
+    let total = before + document.len() as i64;
+    execute(
+        database,
+        "INSERT INTO audit VALUES (NULL, ?, ?, ?)",
+        params![entry.workspace.to_string_lossy(), total, document],
+    )?;
+    if total > limit && total / AUDIT_TRIM_STEP != before / AUDIT_TRIM_STEP {
+        let trim = "DELETE FROM audit WHERE id < (SELECT id FROM audit WHERE total_bytes > ? ORDER BY id LIMIT 1)";
+        execute(database, trim, [total - limit])?;
+    }
+    Ok(())
+}

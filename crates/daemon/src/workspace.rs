@@ -1,0 +1,58 @@
+//! The workspace of a call.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use shelld_protocol::RpcError;
+
+#[derive(Debug, Clone)]
+pub struct Workspace {
+    /// Canonical, and widened to the enclosing git root.
+    pub root: PathBuf,
+    /// The folder that the call named, canonical.
+    pub folder: PathBuf,
+}
+
+impl Workspace {
+    pub fn resolve(given: &Path) -> Result<Self, RpcError> {
+        if !given.is_absolute() {
+            return Err(RpcError::invalid_param("workspace", format!("{given:?} is not an absolute path")));
+        }
+        let folder = existing_folder("workspace", given)?;
+        let root = shelld_os::workspace_root(&folder, std::env::home_dir().as_deref());
+        Ok(Self { root: root.map_err(|error| bad_folder("workspace", given, &error))?, folder })
+    }
+
+    /// The workspace of a session, whether or not its folder is still there.
+    pub fn at(root: &Path) -> Self {
+        Self { root: root.to_owned(), folder: root.to_owned() }
+    }
+
+    /// Whether a session that started in `workspace` is this one's. A `git init` above it does not cut it off.
+    pub fn owns(&self, workspace: &Path) -> bool {
+        self.root == workspace || self.folder == workspace
+    }
+
+    /// The folder that a `cwd` param names.
+    pub fn cwd(&self, given: Option<&Path>) -> Result<PathBuf, RpcError> {
+        given.map_or_else(|| Ok(self.folder.clone()), |given| existing_folder("cwd", &self.folder.join(given)))
+    }
+}
+
+fn existing_folder(param: &str, path: &Path) -> Result<PathBuf, RpcError> {
+    let folder = path.canonicalize().map_err(|error| bad_folder(param, path, &error))?;
+    if !folder.is_dir() {
+        return Err(bad_folder(param, path, &io::ErrorKind::NotADirectory.into()));
+    }
+    if folder.to_str().is_none() {
+        return Err(RpcError::invalid_param(param, format!("{folder:?} is not valid UTF-8")));
+    }
+    Ok(folder)
+}
+
+fn bad_folder(param: &str, path: &Path, error: &io::Error) -> RpcError {
+    match error.kind() {
+        io::ErrorKind::NotFound => RpcError::invalid_param(param, format!("the folder {path:?} does not exist")),
+        _ => RpcError::invalid_param(param, format!("cannot use the folder {path:?}: {error}")),
+    }
+}
