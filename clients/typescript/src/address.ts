@@ -1,0 +1,67 @@
+// Where the daemon listens, and how to open that address.
+
+import { once } from "node:events";
+import { existsSync } from "node:fs";
+import { mkdtemp, open, rm, stat, symlink } from "node:fs/promises";
+import { Socket } from "node:net";
+import { homedir, tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { ShelldError, errno, messageOf } from "./error.js";
+
+const SOCKET = "shelld.sock";
+/** A socket address holds 104 bytes on macOS and 108 on Linux. */
+const MAX_ADDRESS = 100;
+
+export class Address {
+  /** The folder that the caller or `SHELLD_HOME` chose, if either did. */
+  readonly home?: string;
+  readonly stateDir: string;
+
+  constructor(home?: string) {
+    const chosen = home || process.env.SHELLD_HOME;
+    const local = process.platform === "win32" && process.env.LOCALAPPDATA;
+    this.home = chosen ? resolve(chosen) : undefined;
+    this.stateDir = this.home ?? (local ? join(local, "shelld") : join(homedir(), ".local/state/shelld"));
+  }
+
+  /** Whether this process says that it runs in one of this daemon's sessions. */
+  isInsideSession(): boolean {
+    const id = process.env.SHELLD_SESSION;
+    return !!id && existsSync(join(this.stateDir, "sessions", id));
+  }
+
+  /** A daemon that is stopped removes its socket, and one that crashes leaves it. */
+  hasSocket(): boolean {
+    return existsSync(join(this.stateDir, SOCKET));
+  }
+
+  /** Gives nothing if no daemon listens. */
+  async open(): Promise<Socket | undefined> {
+    const path = join(this.stateDir, SOCKET);
+    try {
+      // Node cannot ask who the peer is, so the socket's owner stands in for it.
+      if ((await stat(path)).uid !== process.geteuid?.()) throw new Error("it belongs to another user");
+      return await (Buffer.byteLength(path) > MAX_ADDRESS ? openByAlias(this.stateDir) : openSocket(path));
+    } catch (cause) {
+      if (["ENOENT", "ECONNREFUSED", "ECONNRESET"].includes(errno(cause))) return undefined;
+      throw new ShelldError("connect_failed", `cannot connect to ${path}: ${messageOf(cause)}`, { cause });
+    }
+  }
+}
+
+async function openSocket(path: string): Promise<Socket> {
+  const socket = new Socket().connect({ path });
+  await once(socket, "connect");
+  return socket;
+}
+
+async function openByAlias(folder: string): Promise<Socket> {
+  if (process.platform === "linux") {
+    const handle = await open(folder);
+    return openSocket(`/proc/self/fd/${handle.fd}/${SOCKET}`).finally(() => void handle.close());
+  }
+  const scratch = await mkdtemp(join(tmpdir(), "shelld-"));
+  return symlink(folder, join(scratch, "d"))
+    .then(() => openSocket(join(scratch, "d", SOCKET)))
+    .finally(() => void rm(scratch, { recursive: true, force: true }));
+}

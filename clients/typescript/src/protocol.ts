@@ -1,0 +1,1022 @@
+// Generated from proto/openrpc.json by `npm run generate`. Do not edit.
+
+/** Something that a client wants done. Clients may name the first five kinds; the daemon adds the rest. */
+export type Action =
+  | {
+      command: string;
+      /** Default: the folder given as `workspace`. */
+      cwd?: string;
+      /** Judged like assignments before the command. */
+      env?: {
+        [k: string]: string;
+      };
+      kind: "command";
+      /** The shell that will read it, by name or path. Default: bash. */
+      shell?: string;
+    }
+  | {
+      kind: "read_file";
+      path: string;
+    }
+  | {
+      is_delete?: boolean;
+      kind: "write_file";
+      path: string;
+      /** The start of the new content. 256 characters are kept. */
+      preview?: string;
+    }
+  | {
+      kind: "fetch";
+      url: string;
+    }
+  | {
+      kind: "search_web";
+      query: string;
+    }
+  | {
+      cwd: string;
+      env?: {
+        [k: string]: string;
+      };
+      kind: "create";
+      /** The shell's path. */
+      shell: string;
+    }
+  | {
+      kind: "input";
+      /** The name of the program in the foreground. */
+      program: string;
+      session: SessionId;
+      /** The bytes typed, with Enter as a newline. Absent for a secret. */
+      text?: string;
+    }
+  | {
+      kind: "interrupt";
+      session: SessionId;
+    }
+  | {
+      kind: "close";
+      session: SessionId;
+    }
+  | {
+      kind: "evict";
+      session: SessionId;
+    };
+
+/** Leave to go ahead. */
+export interface Allowed {
+  by: By;
+  /** Always `allow`. */
+  decision: Decision;
+  reason: string;
+}
+
+/** Identifies a request for a person's decision. */
+export type ApprovalId = string;
+
+/** A request for a person's decision. */
+export interface ApprovalRow {
+  actions: Action[];
+  approval: ApprovalId;
+  by: By;
+  client?: string;
+  /** The `reason` that the client gave. */
+  client_reason?: string;
+  expires_at: Timestamp;
+  parts: Part[];
+  /** Why the daemon asks. */
+  reason: string;
+  requested_at: Timestamp;
+  /** What a scope wider than `once` would save. */
+  rules: GrantRule[];
+  run?: RunId;
+  session?: SessionId;
+  status: ApprovalStatus;
+  /** A caller is waiting for the answer now. */
+  waiting: boolean;
+  workspace: string;
+}
+
+/** The whole row, as it is now. */
+export interface ApprovalRowChange {
+  actions: Action[];
+  approval: ApprovalId;
+  by: By;
+  client?: string;
+  /** The `reason` that the client gave. */
+  client_reason?: string;
+  expires_at: Timestamp;
+  /** The row is in no list any more: a session was purged, or a request is no longer open. */
+  gone?: boolean;
+  parts: Part[];
+  /** Why the daemon asks. */
+  reason: string;
+  requested_at: Timestamp;
+  /** What a scope wider than `once` would save. */
+  rules: GrantRule[];
+  run?: RunId;
+  session?: SessionId;
+  status: ApprovalStatus;
+  /** A caller is waiting for the answer now. */
+  waiting: boolean;
+  workspace: string;
+}
+
+/** How far a request has come. Only an `open` one can be answered. */
+export type ApprovalStatus = "open" | "allowed" | "denied" | "expired" | "withdrawn" | (string & {});
+
+/** Open requests, oldest first. */
+export interface Approvals {
+  approvals: ApprovalRow[];
+}
+
+/** Audit entries, newest first. */
+export interface AuditEntries {
+  entries: AuditEntry[];
+}
+
+/** One action in the audit: the decision on it, or the outcome that a client reported. */
+export interface AuditEntry {
+  action: Action;
+  approval?: ApprovalId;
+  at: Timestamp;
+  by?: By;
+  /** The name of the client that asked, or that answered. */
+  client?: string;
+  decision?: Decision;
+  id: number;
+  outcome?: unknown;
+  /** That client's process id. */
+  pid?: number;
+  reason?: string;
+  review?: ReviewRecord;
+  run?: RunId;
+  session?: SessionId;
+  workspace: string;
+}
+
+/** What made a decision. */
+export type By =
+  | "profile"
+  | "builtin"
+  | "rule"
+  | "protected"
+  | "opaque"
+  | "broken_policy"
+  | "grant"
+  | "model"
+  | "person"
+  | (string & {});
+
+/** A shell that is ready. */
+export interface Created {
+  cwd: string;
+  /** The sessions that were closed to make room. */
+  evicted: SessionId[];
+  name?: string;
+  /** The shell's process id. */
+  pid: number;
+  session: SessionId;
+  /** The workspace after widening. */
+  workspace: string;
+}
+
+/** An offset into a session's log. */
+export type Cursor = number;
+
+/** A verdict's answer, from the mildest to the strictest. */
+export type Decision = "allow" | "ask" | "deny";
+
+/** A result with nothing to say. */
+export type Empty = Record<string, never>;
+
+/** Why a session ended. */
+export type EndReason = "closed" | "evicted" | "exit" | "lost" | (string & {});
+
+/** The `data` of an error. */
+export interface ErrorData {
+  /** With `approval_pending`: the request that a person must answer. */
+  approval?: ApprovalId;
+  kind: ErrorKind;
+  /** The row in `history` of the command that was held or denied. */
+  run?: RunId;
+}
+
+/** The case of an error. */
+export type ErrorKind =
+  | "not_found"
+  | "busy"
+  | "exited"
+  | "denied"
+  | "approval_pending"
+  | "forbidden"
+  | "limit"
+  | "spawn_failed"
+  | "name_taken"
+  | "storage"
+  | "cancelled"
+  | "parse_error"
+  | "invalid_request"
+  | "method_not_found"
+  | "invalid_params"
+  | "internal"
+  | (string & {});
+
+/** A row that changed or went. */
+export type Event =
+  | ({
+      kind: "session";
+    } & SessionRowChange)
+  | ({
+      kind: "run";
+    } & RunRowChange)
+  | ({
+      kind: "approval";
+    } & ApprovalRowChange)
+  | {
+      kind: "lagged";
+    };
+
+/** How output is encoded. */
+export type Format = "text" | "ansi" | "base64";
+
+/** Identifies a saved grant. */
+export type GrantId = string;
+
+/** A saved permission. */
+export interface GrantRow {
+  created_at: Timestamp;
+  grant: GrantId;
+  rule: GrantRule;
+  scope: Scope;
+  /** The session in which it holds. */
+  session?: SessionId;
+  /** Where it holds. Absent for `always`. */
+  workspace?: string;
+}
+
+/** A narrow permission that an approval wider than `once` saves. */
+export interface GrantRule {
+  /** How `pattern` is matched, such as `command`, `exact`, `read`, `write`, `url` or `input_to`. */
+  kind: string;
+  pattern: string;
+}
+
+/** Grants, oldest first. */
+export interface Grants {
+  grants: GrantRow[];
+}
+
+/** What the daemon can do. */
+export interface Hello {
+  /** The names of its methods. */
+  features: string[];
+  protocol: number;
+  version: string;
+}
+
+/** The running daemon. */
+export interface Info {
+  pid: number;
+  protocol: number;
+  version: string;
+}
+
+/** A line that matched. */
+export interface Match {
+  /** With `context`: the lines after. */
+  after?: string[];
+  /** With `context`: the lines before. */
+  before?: string[];
+  /** Where the line starts. */
+  cursor: Cursor;
+  /** The clean line. */
+  text: string;
+}
+
+/** Lines that matched, oldest first. */
+export interface Matches {
+  /** Where to search next. */
+  cursor: Cursor;
+  /** Output asked for that is no longer kept. */
+  lost_bytes?: number;
+  matches: Match[];
+  /** The search stopped before the end of the log. */
+  more?: boolean;
+}
+
+/** What happens to output beyond `max_bytes`. */
+export type Overflow = "elide" | "page";
+
+/** The verdict on one part of an action, such as one program of a command line. */
+export interface Part {
+  /** Which of the actions it belongs to, from 0. */
+  action: number;
+  by: By;
+  decision: Decision;
+  /** What it does, such as `writes /tmp/x`. */
+  effects: string[];
+  /** Where it ends in the command. */
+  end?: number;
+  reason: string;
+  /** Where it starts in the command, in bytes of UTF-8. */
+  start?: number;
+  /** The part as it was written, cut to a bound. */
+  text: string;
+}
+
+/** Output, with the state of the session and of one command. */
+export interface Reply {
+  /** Where to read next. */
+  cursor: Cursor;
+  /** The shell's directory. */
+  cwd?: string;
+  duration_ms?: number;
+  /** Why the session ended. */
+  end_reason?: EndReason;
+  /** Once that command has ended. A signal gives 128 + n. */
+  exit_code?: number;
+  /** The command was stopped by `interrupt` or `kill_after_ms`. */
+  interrupted?: boolean;
+  /** How many background processes are alive. */
+  jobs?: number;
+  /** Output asked for that is no longer kept. */
+  lost_bytes?: number;
+  /** `pattern` matched. */
+  matched?: boolean;
+  /** The page is full and more output follows. */
+  more?: boolean;
+  /** What was elided: pass it to `read` as `cursor` and `end`. */
+  omitted?: Span;
+  output: string;
+  /** Text held back until its line is complete. */
+  pending_input?: string;
+  /** The command that this is about: the caller's own, the one named, or else the latest. */
+  run?: RunId;
+  /** The screen's text, while a full-screen program is up. */
+  screen?: string;
+  session: SessionId;
+  /** The signal that ended it. A live shell tells only the exit code. */
+  signal?: number;
+  /** Where `output` began. */
+  start: Cursor;
+  state: State;
+  /** The error stream of a run on pipes, bounded like `output`. */
+  stderr?: string;
+  /** What was elided from `stderr`: pass it to `read` with `stream: "stderr"`. */
+  stderr_omitted?: Span;
+}
+
+/** What a reviewing model was asked and what it said, each cut to a bound. */
+export interface ReviewRecord {
+  answer: string;
+  /** The answer came from the cache. */
+  cached?: boolean;
+  model: string;
+  prompt: string;
+}
+
+/** Who is behind a connection. */
+export type Role = "agent" | "person";
+
+/** A JSON-RPC error object. */
+export interface RpcError {
+  code: number;
+  data: ErrorData;
+  message: string;
+}
+
+/** Identifies one command, from its first request to its end. */
+export type RunId = string;
+
+/** One command. */
+export interface RunRow {
+  /** The request that it waited for. */
+  approval?: ApprovalId;
+  client?: string;
+  command: string;
+  /** The folder it was judged for. */
+  cwd: string;
+  duration_ms?: number;
+  /** Where its output ends. */
+  end?: Cursor;
+  ended_at?: Timestamp;
+  exit_code?: number;
+  interrupted?: boolean;
+  requested_at: Timestamp;
+  run: RunId;
+  /** Absent for a one-shot that has not started. */
+  session?: SessionId;
+  signal?: number;
+  /** Where its output starts. */
+  start?: Cursor;
+  started_at?: Timestamp;
+  status: RunStatus;
+  workspace: string;
+}
+
+/** The whole row, as it is now. */
+export interface RunRowChange {
+  /** The request that it waited for. */
+  approval?: ApprovalId;
+  client?: string;
+  command: string;
+  /** The folder it was judged for. */
+  cwd: string;
+  duration_ms?: number;
+  /** Where its output ends. */
+  end?: Cursor;
+  ended_at?: Timestamp;
+  exit_code?: number;
+  /** The row is in no list any more: a session was purged, or a request is no longer open. */
+  gone?: boolean;
+  interrupted?: boolean;
+  requested_at: Timestamp;
+  run: RunId;
+  /** Absent for a one-shot that has not started. */
+  session?: SessionId;
+  signal?: number;
+  /** Where its output starts. */
+  start?: Cursor;
+  started_at?: Timestamp;
+  status: RunStatus;
+  workspace: string;
+}
+
+/** How far a command has come. */
+export type RunStatus = "awaiting_approval" | "denied" | "running" | "ended" | "approved" | "expired" | (string & {});
+
+/** Commands, newest first. */
+export interface Runs {
+  runs: RunRow[];
+}
+
+/** How far an approval reaches. */
+export type Scope = "once" | "session" | "workspace" | "always";
+
+/** What a terminal would show. */
+export interface Screen {
+  /** A full-screen program has switched to the alternate screen. */
+  alternate: boolean;
+  cols: number;
+  /** Where to read from to follow on. */
+  cursor: Cursor;
+  /** From 0. */
+  cursor_col: number;
+  /** From 0. */
+  cursor_row: number;
+  rows: number;
+  text: string;
+}
+
+/** How a screen is encoded. */
+export type ScreenFormat = "text" | "ansi";
+
+/** Identifies a session. */
+export type SessionId = string;
+
+/** One session. */
+export interface SessionRow {
+  /** The latest command, cut to 4,096 characters. */
+  command?: string;
+  created_at: Timestamp;
+  cwd: string;
+  end_reason?: EndReason;
+  ended_at?: Timestamp;
+  /** The latest command's exit code. */
+  exit_code?: number;
+  /** How many background processes are alive. */
+  jobs: number;
+  name?: string;
+  /** It runs one command and ends. */
+  one_shot?: boolean;
+  /** The shell's process id. */
+  pid: number;
+  pinned?: boolean;
+  /** The latest command's id. */
+  run?: RunId;
+  session: SessionId;
+  /** The shell's path. */
+  shell: string;
+  state: State;
+  workspace: string;
+}
+
+/** The whole row, as it is now. */
+export interface SessionRowChange {
+  /** The latest command, cut to 4,096 characters. */
+  command?: string;
+  created_at: Timestamp;
+  cwd: string;
+  end_reason?: EndReason;
+  ended_at?: Timestamp;
+  /** The latest command's exit code. */
+  exit_code?: number;
+  /** The row is in no list any more: a session was purged, or a request is no longer open. */
+  gone?: boolean;
+  /** How many background processes are alive. */
+  jobs: number;
+  name?: string;
+  /** It runs one command and ends. */
+  one_shot?: boolean;
+  /** The shell's process id. */
+  pid: number;
+  pinned?: boolean;
+  /** The latest command's id. */
+  run?: RunId;
+  session: SessionId;
+  /** The shell's path. */
+  shell: string;
+  state: State;
+  workspace: string;
+}
+
+/** Sessions, oldest first. */
+export interface Sessions {
+  sessions: SessionRow[];
+}
+
+/** A stretch of a log. */
+export interface Span {
+  end: Cursor;
+  start: Cursor;
+}
+
+/** What a session is doing. */
+export type State = "idle" | "running" | "waiting_for_input" | "waiting_for_secret" | "exited" | (string & {});
+
+/** A stream of a run on pipes. Each has its own cursors. */
+export type Stream = "stdout" | "stderr";
+
+/** Milliseconds since the Unix epoch. */
+export type Timestamp = number;
+
+/** What a call waits for. */
+export type Until = "settled" | "exit" | "output";
+
+/** The verdict on some actions. The strictest part decides. */
+export interface Verdict {
+  by: By;
+  decision: Decision;
+  parts: Part[];
+  reason: string;
+}
+
+/** Introduces the client. Optional, and only as a connection's first call. */
+export interface HelloParams {
+  /** A name for history and the audit. Each name has its own default cursors. */
+  client?: string | null;
+  /** Default: `agent`. */
+  role?: Role | null;
+}
+
+/** Ends a call of this connection with `cancelled`, and withdraws its approval request. Stops no command. */
+export interface CancelParams {
+  /** The call's JSON-RPC id. */
+  id: unknown;
+}
+
+/** Starts a live shell, and returns when it is ready. May evict the workspace's oldest shell. */
+export interface CreateParams {
+  /** An absolute folder, widened to the enclosing git root. */
+  workspace: string;
+  /** How long to wait for a person before failing with `approval_pending`. Default: 25000. */
+  approval_wait_ms?: number | null;
+  /** The client program's own environment. Default: the daemon's. Never offer it to a model. */
+  base_env?: {
+    [k: string]: string;
+  } | null;
+  /** The terminal's width. Default: 120. */
+  cols?: number | null;
+  /** The starting folder. Default: the folder given as `workspace`, where relative paths also start. */
+  cwd?: string | null;
+  /** Variables set last, and judged like assignments before the command. */
+  env?: {
+    [k: string]: string;
+  } | null;
+  /** A name to use instead of the id, unique among the workspace's live sessions. */
+  name?: string | null;
+  /** Spare this session from eviction. */
+  pinned?: boolean | null;
+  /** Load the user's rc files. Default: true for `create`, false for a one-shot. */
+  rc?: boolean | null;
+  /** Judge this call under the `read-only` profile. */
+  read_only?: boolean | null;
+  /** Why this is wanted, shown to the person who is asked. */
+  reason?: string | null;
+  /** The terminal's height. Default: 40. */
+  rows?: number | null;
+  /** The shell, by name or path. Default: the configured one, else bash. */
+  shell?: string | null;
+}
+
+/** Runs a command in a live shell, or without `session` as a one-shot in a session of its own. */
+export interface RunParams {
+  /** The script to run, up to 1 MiB. */
+  command: string;
+  /** An absolute folder, widened to the enclosing git root. */
+  workspace: string;
+  /** How long to wait for a person before failing with `approval_pending`. Default: 25000. */
+  approval_wait_ms?: number | null;
+  /** The client program's own environment. Default: the daemon's. Never offer it to a model. */
+  base_env?: {
+    [k: string]: string;
+  } | null;
+  /** The terminal's width. Default: 120. */
+  cols?: number | null;
+  /** The starting folder. Default: the folder given as `workspace`, where relative paths also start. */
+  cwd?: string | null;
+  /** Variables set last, and judged like assignments before the command. */
+  env?: {
+    [k: string]: string;
+  } | null;
+  /** How the output is encoded. Default: `text`. */
+  format?: Format | null;
+  /** Interrupt the command after this long. */
+  kill_after_ms?: number | null;
+  /** The most bytes of text to return, up to 1 MiB. Default: 16384. */
+  max_bytes?: number | null;
+  /** A name to use instead of the id, unique among the workspace's live sessions. */
+  name?: string | null;
+  /** What to do with output beyond `max_bytes`. Default: `page` for read, else `elide`. */
+  overflow?: Overflow | null;
+  /** A regex over the clean text from the reply's `start`. A match returns early. */
+  pattern?: string | null;
+  /** Load the user's rc files. Default: true for `create`, false for a one-shot. */
+  rc?: boolean | null;
+  /** Judge this call under the `read-only` profile. */
+  read_only?: boolean | null;
+  /** Why this is wanted, shown to the person who is asked. */
+  reason?: string | null;
+  /** The terminal's height. Default: 40. */
+  rows?: number | null;
+  /** The id or name of an idle shell. */
+  session?: string | null;
+  /** The shell, by name or path. Default: the configured one, else bash. */
+  shell?: string | null;
+  /** False runs a one-shot on pipes, with two streams and an empty stdin. */
+  tty?: boolean | null;
+  /** What to wait for. Default: `exit` with a `pattern`, else `output` for read and `settled` otherwise. */
+  until?: Until | null;
+  /** The longest wait, counted from approval. Running out kills nothing. Default: run 30000, send 5000, read 0. */
+  wait_ms?: number | null;
+}
+
+/** Types into a session: `text`, then `keys`, then `enter`. At an idle shell, a complete line becomes a run. */
+export interface SendParams {
+  /** An id or a name. */
+  session: string;
+  /** An absolute folder, widened to the enclosing git root. */
+  workspace: string;
+  /** How long to wait for a person before failing with `approval_pending`. Default: 25000. */
+  approval_wait_ms?: number | null;
+  /** Press Enter last. */
+  enter?: boolean | null;
+  /** How the output is encoded. Default: `text`. */
+  format?: Format | null;
+  /** Key names such as `enter`, `tab`, `up`, `f5`, `ctrl-c` or `alt-x`. */
+  keys?: string[] | null;
+  /** The most bytes of text to return, up to 1 MiB. Default: 16384. */
+  max_bytes?: number | null;
+  /** What to do with output beyond `max_bytes`. Default: `page` for read, else `elide`. */
+  overflow?: Overflow | null;
+  /** A regex over the clean text from the reply's `start`. A match returns early. */
+  pattern?: string | null;
+  /** Judge this call under the `read-only` profile. */
+  read_only?: boolean | null;
+  /** Why this is wanted, shown to the person who is asked. */
+  reason?: string | null;
+  /** Fail with `exited` unless this command is still running. */
+  run?: RunId | null;
+  /** Keep `text` out of every log, record and event. */
+  secret?: boolean | null;
+  /** Text to type. A newline is Enter. */
+  text?: string | null;
+  /** What to wait for. Default: `exit` with a `pattern`, else `output` for read and `settled` otherwise. */
+  until?: Until | null;
+  /** The longest wait, counted from approval. Running out kills nothing. Default: run 30000, send 5000, read 0. */
+  wait_ms?: number | null;
+}
+
+/** Reads a session's output. Only a read without `cursor` or `run` moves the client's default cursor. */
+export interface ReadParams {
+  /** An id or a name. */
+  session: string;
+  /** An absolute folder, widened to the enclosing git root. */
+  workspace: string;
+  /** Where to start. Default: the start of `run`, else the client's default cursor. */
+  cursor?: Cursor | null;
+  /** Where to stop. */
+  end?: Cursor | null;
+  /** How the output is encoded. Default: `text`. */
+  format?: Format | null;
+  /** Give only this many lines before the end. */
+  last_lines?: number | null;
+  /** The most bytes of text to return, up to 1 MiB. Default: 16384. */
+  max_bytes?: number | null;
+  /** What to do with output beyond `max_bytes`. Default: `page` for read, else `elide`. */
+  overflow?: Overflow | null;
+  /** A regex over the clean text from the reply's `start`. A match returns early. */
+  pattern?: string | null;
+  /** Read this command's output and exit code. */
+  run?: RunId | null;
+  /** Which stream of a run on pipes. Default: `stdout`. */
+  stream?: Stream | null;
+  /** What to wait for. Default: `exit` with a `pattern`, else `output` for read and `settled` otherwise. */
+  until?: Until | null;
+  /** The longest wait, counted from approval. Running out kills nothing. Default: run 30000, send 5000, read 0. */
+  wait_ms?: number | null;
+}
+
+/** Ends a session, and returns when its whole process tree is gone. May be repeated. */
+export interface CloseParams {
+  /** An id or a name. */
+  session: string;
+  /** An absolute folder, widened to the enclosing git root. */
+  workspace: string;
+  /** Also delete its output and history. */
+  purge?: boolean | null;
+}
+
+/** Stops the whole command line, by force if need be, and keeps the shell. */
+export interface InterruptParams {
+  /** An id or a name. */
+  session: string;
+  /** An absolute folder, widened to the enclosing git root. */
+  workspace: string;
+  /** Fail with `exited` unless this command is still running. */
+  run?: RunId | null;
+}
+
+/** Lists sessions, oldest first. */
+export interface ListParams {
+  /** List every workspace. */
+  all?: boolean | null;
+  /** Add ended sessions. */
+  ended?: boolean | null;
+  /** Give only the newest this many. */
+  limit?: number | null;
+  /** Give only the session with this id. */
+  session?: SessionId | null;
+  /** An absolute folder, widened to the enclosing git root. Required unless `all` is true. */
+  workspace?: string | null;
+}
+
+/** Gives what a terminal attached to the session would show. */
+export interface ScreenParams {
+  /** An id or a name. */
+  session: string;
+  /** An absolute folder, widened to the enclosing git root. */
+  workspace: string;
+  /** Default: `text`. */
+  format?: ScreenFormat | null;
+}
+
+/** Changes the size of a session's terminal. */
+export interface ResizeParams {
+  /** From 1 to 1000. */
+  cols: number;
+  /** From 1 to 1000. */
+  rows: number;
+  /** An id or a name. */
+  session: string;
+  /** An absolute folder, widened to the enclosing git root. */
+  workspace: string;
+}
+
+/** Finds the lines of a session's clean text that match a regex. */
+export interface SearchParams {
+  /** A regex, tried on each line. */
+  pattern: string;
+  /** An id or a name. */
+  session: string;
+  /** An absolute folder, widened to the enclosing git root. */
+  workspace: string;
+  /** Lines to give before and after each match. */
+  context?: number | null;
+  /** Where to start. Default: the start of the log. */
+  cursor?: Cursor | null;
+  /** Default: 50. */
+  max_matches?: number | null;
+}
+
+/** Lists a workspace's commands, newest first. */
+export interface HistoryParams {
+  /** An absolute folder, widened to the enclosing git root. */
+  workspace: string;
+  /** Give only commands older than this one. */
+  before?: RunId | null;
+  /** Default: 50. */
+  limit?: number | null;
+}
+
+/** Gives the verdict on some actions, and opens no request. */
+export interface ApprovalCheckParams {
+  /** An absolute folder, widened to the enclosing git root. */
+  workspace: string;
+  /** Give this or `actions`. */
+  action?: Action | null;
+  /** The strictest decides. */
+  actions?: Action[] | null;
+  /** Judge under the `read-only` profile. */
+  read_only?: boolean | null;
+  /** Write the verdict to the audit. Default: false. */
+  record?: boolean | null;
+}
+
+/** Asks leave for something that the client will do itself. Anything but allow is an error. */
+export interface ApprovalRequestParams {
+  /** An absolute folder, widened to the enclosing git root. */
+  workspace: string;
+  /** Give this or `actions`. */
+  action?: Action | null;
+  /** The strictest decides. */
+  actions?: Action[] | null;
+  /** How long to wait for a person before failing with `approval_pending`. Default: 25000. */
+  approval_wait_ms?: number | null;
+  /** Judge this call under the `read-only` profile. */
+  read_only?: boolean | null;
+  /** Why this is wanted, shown to the person who is asked. */
+  reason?: string | null;
+}
+
+/** Lists the requests that are still open, oldest first. */
+export interface ApprovalListParams {
+  /** Only those of this workspace. */
+  workspace?: string | null;
+}
+
+/** Answers a request. Only for a person. */
+export interface ApprovalResolveParams {
+  approval: ApprovalId;
+  /** `allow` or `deny`. */
+  decision: Decision;
+  /** Passed on to the caller with a denial. */
+  reason?: string | null;
+  /** How far an `allow` reaches. Default: `once`. */
+  scope?: Scope | null;
+}
+
+/** Lists what approvals wider than `once` have saved. */
+export interface GrantsListParams {
+  /** Only those that hold in this workspace. */
+  workspace?: string | null;
+}
+
+/** Removes a grant. Only for a person. */
+export interface GrantsRevokeParams {
+  grant: GrantId;
+}
+
+/** Lists the audit, newest first. */
+export interface AuditListParams {
+  /** Give only entries older than the one with this `id`. */
+  before?: number | null;
+  /** Default: 50. */
+  limit?: number | null;
+  /** Only entries of this workspace. */
+  workspace?: string | null;
+}
+
+/** Records something that the client did itself. */
+export interface AuditReportParams {
+  action: Action;
+  /** How it went: a text, or any JSON value. 4,096 characters are kept. */
+  outcome: unknown;
+  /** An absolute folder, widened to the enclosing git root. */
+  workspace: string;
+}
+
+/** Starts notifications named `event`, and gives the subscription's id. */
+export interface EventsSubscribeParams {
+  /** Only events of this workspace. */
+  workspace?: string | null;
+}
+
+/** Ends a subscription of this connection, or without `subscription` all of them. */
+export interface EventsUnsubscribeParams {
+  /** What `events.subscribe` gave. */
+  subscription?: number | null;
+  /** Only subscriptions to this workspace. */
+  workspace?: string | null;
+}
+
+/** Describes the daemon. */
+export type DaemonInfoParams = Record<string, never>;
+
+/** Stops the daemon. Only for a person. */
+export interface DaemonStopParams {
+  /** Also end every session. Otherwise they run on, and the next daemon adopts them. */
+  close_sessions?: boolean | null;
+}
+
+/** Gives this document. */
+export type RpcDiscoverParams = Record<string, never>;
+
+/** Each method's params and result. */
+export interface Methods {
+  hello: {
+    params: HelloParams;
+    result: Hello;
+  };
+  cancel: {
+    params: CancelParams;
+    result: Empty;
+  };
+  create: {
+    params: CreateParams;
+    result: Created;
+  };
+  run: {
+    params: RunParams;
+    result: Reply;
+  };
+  send: {
+    params: SendParams;
+    result: Reply;
+  };
+  read: {
+    params: ReadParams;
+    result: Reply;
+  };
+  close: {
+    params: CloseParams;
+    result: Empty;
+  };
+  interrupt: {
+    params: InterruptParams;
+    result: Reply;
+  };
+  list: {
+    params: ListParams;
+    result: Sessions;
+  };
+  screen: {
+    params: ScreenParams;
+    result: Screen;
+  };
+  resize: {
+    params: ResizeParams;
+    result: Empty;
+  };
+  search: {
+    params: SearchParams;
+    result: Matches;
+  };
+  history: {
+    params: HistoryParams;
+    result: Runs;
+  };
+  "approval.check": {
+    params: ApprovalCheckParams;
+    result: Verdict;
+  };
+  "approval.request": {
+    params: ApprovalRequestParams;
+    result: Allowed;
+  };
+  "approval.list": {
+    params: ApprovalListParams;
+    result: Approvals;
+  };
+  "approval.resolve": {
+    params: ApprovalResolveParams;
+    result: Empty;
+  };
+  "grants.list": {
+    params: GrantsListParams;
+    result: Grants;
+  };
+  "grants.revoke": {
+    params: GrantsRevokeParams;
+    result: Empty;
+  };
+  "audit.list": {
+    params: AuditListParams;
+    result: AuditEntries;
+  };
+  "audit.report": {
+    params: AuditReportParams;
+    result: Empty;
+  };
+  "events.subscribe": {
+    params: EventsSubscribeParams;
+    result: number;
+  };
+  "events.unsubscribe": {
+    params: EventsUnsubscribeParams;
+    result: boolean;
+  };
+  "daemon.info": {
+    params: DaemonInfoParams;
+    result: Info;
+  };
+  "daemon.stop": {
+    params: DaemonStopParams;
+    result: Empty;
+  };
+  "rpc.discover": {
+    params: RpcDiscoverParams;
+    result: unknown;
+  };
+}
