@@ -76,6 +76,11 @@ impl Session {
             self.signal(run, Target::Shell, Signal::Urgent);
             self.signal(run, Target::Shell, Signal::Interrupt);
             self.signal(run, Target::Foreground, Signal::Kill);
+            if let Some(keys) =
+                self.shell.live().ok().map(|dialect| dialect.wake_keys()).filter(|keys| !keys.is_empty())
+            {
+                self.tell(&Request::Input { id: 0, run: run.number, secret: 0 }, keys);
+            }
             self.ask_for_end_mark();
             wait = KILL_INTERVAL;
         }

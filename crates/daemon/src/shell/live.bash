@@ -48,6 +48,7 @@ __shelld_end() {
 __shelld_abandon() {
     builtin trap - INT
     builtin kill -INT $$
+    builtin :
 }
 
 # Under `set -e` a failure stops the command line instead of the shell.

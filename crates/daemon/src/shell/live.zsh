@@ -2,7 +2,7 @@
 # The daemon sets __shelld_nonce, _tty, _lines, _command_file, _rc and _previous (the user's ZDOTDIR) above.
 
 __shelld_run=0 __shelld_running=1 __shelld_status=0 __shelld_failure= __shelld_errexit= __shelld_path=
-__shelld_command= __shelld_last=
+__shelld_command= __shelld_last= __shelld_forced= __shelld_trace=
 
 __shelld_mark() {
     builtin printf '\033]7711;%s;%s\007' "$__shelld_nonce" "$1" >|"$__shelld_tty"
@@ -18,16 +18,22 @@ __shelld_load() {
 # Returns the last command's status, so that $? carries over.
 __shelld_begin() {
     __shelld_load
-    [[ -n $__shelld_errexit ]] && builtin setopt err_exit
-    __shelld_errexit=
+    # Under `set -e` a syntax error would end the shell, with no trap to stop it.
+    if [[ -n $__shelld_errexit ]] && builtin eval 'functions[__shelld_parsed]=$__shelld_command'; then
+        builtin setopt err_exit
+        __shelld_errexit=
+    fi
     return "$__shelld_status"
 }
 
 __shelld_report() {
     builtin emulate -L zsh
+    builtin setopt no_local_traps
     [[ -n $__shelld_running ]] && __shelld_status=${__shelld_failure:-$__shelld_last}
     [[ $1 == "$__shelld_run" ]] || __shelld_run=$1 __shelld_status=130
     __shelld_running= __shelld_command=
+    [[ -z $__shelld_forced ]] || __shelld_abandon
+    __shelld_forced=
 
     # Whatever the command or an rc file has set up, prompts stay empty and history unwritten.
     builtin unset HISTFILE TMOUT RPS1 precmd_functions preexec_functions periodic_functions zshaddhistory_functions
@@ -46,7 +52,8 @@ __shelld_report() {
 
 # May be repeated. With the number of a run that never began, says that it was interrupted.
 __shelld_end() {
-    __shelld_last=$?
+    __shelld_last=$? __shelld_trace=
+    [[ -o xtrace ]] && __shelld_trace='set -x;'
     [[ -o err_exit ]] && __shelld_errexit=1
     builtin setopt no_err_exit no_aliases no_bang_hist no_zle no_notify no_prompt_sp no_prompt_cr no_correct no_correct_all
     __shelld_report "${1-$__shelld_run}"
@@ -76,7 +83,7 @@ fi
 
 __shelld_abandon
 TRAPURG() {
-    { __shelld_interrupted; return 130; } 2>/dev/null
+    { __shelld_forced=1; __shelld_interrupted; return 130; } 2>/dev/null
 }
 
 # Under `set -e` a failure stops the command line instead of the shell.

@@ -9,6 +9,7 @@
 mod environment;
 mod fish;
 mod posix;
+mod powershell;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -29,6 +30,7 @@ pub enum Kind {
     /// dash, and whatever else is called `sh`.
     Posix,
     Fish,
+    PowerShell,
     /// A program that is only known to take `-c`.
     Other,
 }
@@ -78,6 +80,10 @@ pub trait LiveDialect: Sync {
     fn line(&self) -> &'static str;
     /// The line that prints `run`'s end mark again.
     fn end_line(&self, run: u64) -> String;
+    /// What to type when an interrupt has gone unheeded, for a shell whose own prompts wake only for a key.
+    fn wake_keys(&self) -> &'static [u8] {
+        b""
+    }
 }
 
 impl Kind {
@@ -88,6 +94,7 @@ impl Kind {
             "zsh" => Self::Zsh,
             "sh" | "dash" | "ash" => Self::Posix,
             "fish" => Self::Fish,
+            "pwsh" | "pwsh-preview" | "powershell" => Self::PowerShell,
             _ => Self::Other,
         }
     }
@@ -98,6 +105,7 @@ impl Kind {
             Self::Zsh => &posix::ZSH,
             Self::Posix => &posix::SH,
             Self::Fish => &fish::Fish,
+            Self::PowerShell => &powershell::PowerShell,
             Self::Other => &Plain,
         }
     }

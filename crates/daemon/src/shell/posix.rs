@@ -42,7 +42,8 @@ pub const ZSH: Posix = Posix {
     loader: Loader::ZDotDir,
     live_args: &["+Z", "-i", "-s"],
     bare_args: &["-f", "+o", "aliases"],
-    line: "\n__shelld_begin && :; eval \" $__shelld_command\" <>\"$__shelld_tty\" >&0 2>&0; __shelld_end\n",
+    // `set -x` writes to where stderr was before the `eval`, so it is switched on only inside.
+    line: "unsetopt xtrace; __shelld_begin && :; eval \"$__shelld_trace $__shelld_command\" <>\"$__shelld_tty\" >&0 2>&0; __shelld_end\n",
 };
 
 pub const SH: Posix = Posix {
