@@ -64,6 +64,8 @@ impl Filter {
             self.modes.retain(|mode| !ALTERNATE_SCREENS.contains(mode));
             if is_on {
                 self.was_line_open_on_main_screen = self.is_line_open;
+            } else {
+                self.needs(undo::STYLE, true);
             }
             self.is_line_open = self.was_line_open_on_main_screen;
         } else if !OPTIONAL_MODES.contains(&mode) && !USUAL_MODES.contains(&mode) {
@@ -106,7 +108,9 @@ impl Perform for Filter {
 
     fn esc_dispatch(&mut self, intermediates: &[u8], _ignore: bool, byte: u8) {
         match (intermediates, byte) {
-            ([], b'7' | b'8' | b'D' | b'E' | b'M') | ([b')'], b'0' | b'B') => {}
+            // The saved cursor comes back with its style, as it does with the main screen.
+            ([], b'8') => self.needs(undo::STYLE, true),
+            ([], b'7' | b'D' | b'E' | b'M') | ([b')'], b'0' | b'B') => {}
             ([], b'=' | b'>') => self.needs(undo::KEYPAD, byte == b'='),
             ([b'('], b'0') => self.needs(undo::CHARSET, true),
             ([b'('], b'B') => {}
@@ -175,7 +179,8 @@ mod tests {
 
     #[test]
     fn modes_that_are_left_set_are_undone() {
-        check("\x1b[?1049;1004;1000h", "\x1b[?1049h\x1b[?1000h", "\x1b[?1000l\x1b[?1049l");
+        check("\x1b[?1049;1004;1000h", "\x1b[?1049h\x1b[?1000h", "\x1b[?1000l\x1b[?1049l\x1b[0m");
+        check("\x1b[44m\x1b7\x1b[m\x1b8", "\x1b[44m\x1b7\x1b[m\x1b8", "\x1b[0m");
         check("\x1b[?25l\x1b[31m\x1b=", "\x1b[?25l\x1b[31m\x1b=", "\x1b[?25h\x1b>\x1b[0m");
         check("\x1b[2;9r\x1b[5 q", "\x1b[2;9r\x1b[5 q", "\x1b7\x1b[r\x1b8\x1b[0 q");
         check("\x1b[?25l\x1b[?25h", "\x1b[?25l\x1b[?25h", "");
