@@ -2,11 +2,12 @@
 
 use std::fs::{File, TryLockError};
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::Duration;
 
+use interprocess::local_socket::tokio::Listener;
 use shelld_protocol::Paths;
 use tokio::sync::Notify;
 
@@ -106,7 +107,7 @@ async fn serve(services: Arc<Services>, detached: bool) -> Result<(), StartError
     }
     let approvals = Approvals::open(services.clone());
     let socket = services.paths.socket();
-    let listener = shelld_os::ipc::listen(&socket).map_err(|error| StartError::File(socket.clone(), error))?;
+    let (listener, is_own) = listen(&socket).map_err(|error| StartError::File(socket.clone(), error))?;
     tracing::info!(version = shelld_protocol::VERSION, socket = %socket.display(), "listening");
     if detached {
         shelld_os::release_stderr()?;
@@ -119,11 +120,22 @@ async fn serve(services: Arc<Services>, detached: bool) -> Result<(), StartError
         () = daemon.stop.notified() => {}
         () = terminated => {}
     }
-    let _ = std::fs::remove_file(socket);
+    if is_own {
+        let _ = std::fs::remove_file(socket);
+    }
     daemon.sessions.dismiss_spare().await;
     services.store.close();
     tracing::info!("stopped");
     Ok(())
+}
+
+/// Also says whether the socket's file is the daemon's own, and not a service manager's.
+fn listen(socket: &Path) -> io::Result<(Listener, bool)> {
+    #[cfg(unix)]
+    if let Some(listener) = shelld_os::unix::activation::inherited(socket)? {
+        return Ok((listener, false));
+    }
+    Ok((shelld_os::ipc::listen(socket)?, true))
 }
 
 #[cfg(unix)]

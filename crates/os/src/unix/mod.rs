@@ -1,5 +1,6 @@
 //! Linux and macOS.
 
+pub mod activation;
 pub(crate) mod files;
 pub mod ipc;
 pub(crate) mod spawn;
