@@ -17,3 +17,5 @@ mod workspace;
 
 pub use config::{Config, ConfigError};
 pub use daemon::main;
+#[cfg(feature = "fuzzing")]
+pub use rpc::refusals;

@@ -37,23 +37,52 @@ struct Envelope<'a> {
 /// The reply, unless it was a notification.
 type Outcome = (Option<String>, Option<Registration>);
 
-pub fn handle(connection: &Arc<Connection>, line: &[u8]) {
+/// The line's requests, and whether they are a batch.
+fn split(line: &[u8]) -> Result<(Vec<&RawValue>, bool), RpcError> {
     let line = line.trim_ascii();
-    let refuse = |kind: ErrorKind, problem: String| connection.outbox.push(&failure(None, &kind.because(problem)));
     let is_batch = line.starts_with(b"[");
     let parsed =
         if is_batch { serde_json::from_slice(line) } else { serde_json::from_slice(line).map(|one| vec![one]) };
     let requests: Vec<&RawValue> = match parsed {
-        _ if line.is_empty() => return,
+        _ if line.is_empty() => return Ok((Vec::new(), false)),
         Ok(requests) => requests,
-        Err(error) => return refuse(ErrorKind::ParseError, format!("the line is not JSON: {error}")),
+        Err(error) => return Err(ErrorKind::ParseError.because(format!("the line is not JSON: {error}"))),
     };
     match requests.len() {
-        0 => return refuse(ErrorKind::InvalidRequest, "the batch is empty".into()),
-        1..=MAX_CALLS => {}
-        _ => return refuse(ErrorKind::Limit, format!("a batch may have {MAX_CALLS} calls")),
+        0 => Err(ErrorKind::InvalidRequest.because("the batch is empty")),
+        1..=MAX_CALLS => Ok((requests, is_batch)),
+        _ => Err(ErrorKind::Limit.because(format!("a batch may have {MAX_CALLS} calls"))),
     }
+}
 
+fn open(request: &RawValue) -> Option<Envelope<'_>> {
+    serde_json::from_str::<Envelope<'_>>(request.get()).ok().filter(|envelope| {
+        let has_valid_id = matches!(envelope.id, None | Some(Value::Null | Value::Number(_) | Value::String(_)));
+        request.get().starts_with('{') && envelope.jsonrpc.as_deref() == Some("2.0") && has_valid_id
+    })
+}
+
+/// Reads a line as far as its methods' params, calls nothing, and gives the refusals.
+#[cfg(feature = "fuzzing")]
+pub fn refusals(line: &[u8]) -> Vec<String> {
+    let refuse = |request: &RawValue| match open(request) {
+        Some(Envelope { id, method: Some(method), params, .. }) => {
+            let error = super::methods::check_params(&method, params.map(RawValue::get)).err()?;
+            Some(failure(id.as_ref(), &error))
+        }
+        _ => Some(failure(Some(&find_id(request.get().as_bytes())), &ErrorKind::InvalidRequest.because(""))),
+    };
+    match split(line) {
+        Ok((requests, _)) => requests.into_iter().filter_map(refuse).collect(),
+        Err(error) => vec![failure(Some(&find_id(line)), &error)],
+    }
+}
+
+pub fn handle(connection: &Arc<Connection>, line: &[u8]) {
+    let (requests, is_batch) = match split(line) {
+        Ok(parts) => parts,
+        Err(error) => return connection.outbox.push(&failure(None, &error)),
+    };
     let mut calls: Vec<_> =
         requests.into_iter().map(|request| futures_util::future::maybe_done(begin(connection, request))).collect();
     // Unconstrained, or tokio's budget could make a call yield before it has taken its place in a queue.
@@ -83,11 +112,7 @@ fn begin(connection: &Arc<Connection>, request: &RawValue) -> BoxFuture<'static,
     let refuse = |id: Option<&Value>, error: RpcError| {
         std::future::ready((id.map(|id| failure(Some(id), &error)), None)).boxed()
     };
-    let envelope = serde_json::from_str::<Envelope<'_>>(request.get()).ok().filter(|envelope| {
-        let has_valid_id = matches!(envelope.id, None | Some(Value::Null | Value::Number(_) | Value::String(_)));
-        request.get().starts_with('{') && envelope.jsonrpc.as_deref() == Some("2.0") && has_valid_id
-    });
-    let Some(Envelope { id, method: Some(method), params, .. }) = envelope else {
+    let Some(Envelope { id, method: Some(method), params, .. }) = open(request) else {
         let problem = r#"a request is an object with "jsonrpc": "2.0", a "method", and a number or string as "id""#;
         return refuse(Some(&find_id(request.get().as_bytes())), ErrorKind::InvalidRequest.because(problem));
     };

@@ -23,6 +23,8 @@ use tokio::io::AsyncWriteExt;
 use tokio::sync::Semaphore;
 
 use self::connection::Connection;
+#[cfg(feature = "fuzzing")]
+pub use self::dispatch::refusals;
 pub use self::params::{check_name, check_side, explain};
 use crate::daemon::Daemon;
 

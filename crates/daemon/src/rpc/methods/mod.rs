@@ -73,3 +73,22 @@ fn read_params<M: Method>(json: Option<&str>) -> Result<M, RpcError> {
     }
     params::parse(json)
 }
+
+/// Reads the params of the methods that take the most kinds of value.
+#[cfg(feature = "fuzzing")]
+pub fn check_params(method: &str, json: Option<&str>) -> Result<(), RpcError> {
+    use shelld_protocol::{ReadParams, ResolveParams, RunParams, SendParams};
+    match method {
+        RunParams::NAME => read_params::<RunParams>(json).map(drop),
+        SendParams::NAME => read_params::<SendParams>(json).map(drop),
+        ReadParams::NAME => read_params::<ReadParams>(json).map(drop),
+        CheckParams::NAME => read_params::<CheckParams>(json).map(drop),
+        ResolveParams::NAME => read_params::<ResolveParams>(json).map(drop),
+        AuditReportParams::NAME => read_params::<AuditReportParams>(json).map(drop),
+        UnsubscribeParams::NAME => read_params::<UnsubscribeParams>(json).map(drop),
+        _ => {
+            Err(ErrorKind::MethodNotFound
+                .because(shelld_protocol::nearest(method, METHODS.iter().copied()).unwrap_or("")))
+        }
+    }
+}

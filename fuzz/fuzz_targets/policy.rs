@@ -1,0 +1,71 @@
+//! The policy's walk of a command line. Commands are only judged, against a file system that is made up.
+
+#![no_main]
+
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use shelld_policy::{Context, FileSystem, Policy, is_complete, judge, judge_typed};
+use shelld_protocol::{Action, Decision};
+
+const SHELLS: [&str; 8] = ["bash", "bash", "bash", "bash", "zsh", "sh", "fish", "pwsh"];
+const RULES: &str = "rule = [{ command = 'git push', decision = 'deny' }, { path = '**/private', decision = 'ask' }]";
+
+/// From the strictest profile to the loosest.
+static POLICIES: LazyLock<[Policy; 3]> = LazyLock::new(|| {
+    ["read-only", "cautious", "open"].map(|profile| {
+        let text = format!("profile = '{profile}'\n{RULES}");
+        Policy::parse(text.as_bytes(), Path::new("policy.toml"), Path::new("/home/u")).unwrap()
+    })
+});
+
+/// Every folder has the same entries, among them a link out of the workspace and one to itself.
+struct MadeUp;
+
+impl FileSystem for MadeUp {
+    fn read_link(&self, path: &Path) -> Option<PathBuf> {
+        [("out", "/etc"), ("loop", "loop")].iter().find(|(name, _)| path.ends_with(name)).map(|(_, to)| to.into())
+    }
+
+    fn list(&self, _: &Path, limit: usize) -> Vec<String> {
+        ["a", "dir", ".env", "out"].into_iter().take(limit).map(String::from).collect()
+    }
+
+    fn is_file(&self, path: &Path) -> bool {
+        !self.is_dir(path)
+    }
+
+    fn is_dir(&self, path: &Path) -> bool {
+        path.ends_with("dir") || path.components().count() <= 3
+    }
+}
+
+libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+    let [choice, bytes @ ..] = input else { return };
+    let (shell, command) = (SHELLS[usize::from(*choice) % SHELLS.len()], String::from_utf8_lossy(bytes));
+    let action = [Action::Command { command: command.to_string(), cwd: None, shell: Some(shell.into()), env: None }];
+    let (temp_dirs, own_dirs) = (["/tmp".into()], ["/home/u/.config/shelld".into()]);
+    let context = |policy| Context {
+        policy,
+        workspace_policy: None,
+        broken: None,
+        grants: &[],
+        read_only: false,
+        workspace: Path::new("/work/app"),
+        cwd: Path::new("/work/app"),
+        home: Path::new("/home/u"),
+        temp_dirs: &temp_dirs,
+        own_dirs: &own_dirs,
+        search_path: "/usr/bin",
+        fs: &MadeUp,
+    };
+    let strictness = |decision| [Decision::Allow, Decision::Ask, Decision::Deny].iter().position(|it| *it == decision);
+    let verdicts = POLICIES.each_ref().map(|policy| judge(&action, &context(policy)).verdict);
+    assert!(verdicts.is_sorted_by(|stricter, looser| strictness(stricter.decision) >= strictness(looser.decision)));
+    for (verdict, part) in verdicts.iter().flat_map(|verdict| verdict.parts.iter().map(move |part| (verdict, part))) {
+        assert!(strictness(verdict.decision) >= strictness(part.decision));
+        assert!(part.start.zip(part.end).is_none_or(|(start, end)| command.get(start..end).is_some()));
+    }
+    judge_typed(&command, shell, &context(&POLICIES[1]));
+    is_complete(&command, shell);
+});
