@@ -23,6 +23,8 @@ pub type Result<T> = std::result::Result<T, Failure>;
 pub enum Failure {
     #[error(transparent)]
     Client(#[from] shelld_client::Error),
+    #[error(transparent)]
+    Service(#[from] shelld_client::service::ServiceError),
     #[error("cannot write the output: {0}")]
     Output(io::Error),
     #[error("cannot use the terminal: {0}")]

@@ -3,13 +3,13 @@
 use std::io::Write;
 use std::marker::PhantomData;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use interprocess::local_socket::Stream;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
-use shelld_protocol::{CancelParams, ErrorKind, Event, InfoParams, Method, ReadParams, Reply, limits};
+use shelld_protocol::{CancelParams, ErrorKind, Event, InfoParams, Method, ReadParams, Reply, VERSION, limits};
 
 use crate::inbox::Inbox;
 use crate::{Connector, Error};
@@ -26,6 +26,8 @@ struct Connection {
     writer: Mutex<Arc<Stream>>,
     inbox: Inbox,
     next_id: AtomicU64,
+    /// The daemon's version, if it is not this client's.
+    other_version: OnceLock<String>,
 }
 
 /// Names a call that is under way, for [`Client::cancel`].
@@ -58,7 +60,35 @@ impl Client {
     pub(crate) fn over(stream: Stream, connector: Connector) -> Self {
         let stream = Arc::new(stream);
         let (writer, inbox) = (Mutex::new(stream.clone()), Inbox::new(stream));
-        Self(Arc::new(Connection { connector, writer, inbox, next_id: AtomicU64::new(1) }))
+        Self(Arc::new(Connection {
+            connector,
+            writer,
+            inbox,
+            next_id: AtomicU64::new(1),
+            other_version: OnceLock::new(),
+        }))
+    }
+
+    pub(crate) fn with_daemon_version(self, version: String) -> Self {
+        if version != VERSION {
+            let _ = self.0.other_version.set(version);
+        }
+        self
+    }
+
+    /// A daemon of another version may lack a method or a param. Its refusal then says so.
+    fn explain(&self, error: Error) -> Error {
+        let may_be_unknown = [ErrorKind::MethodNotFound, ErrorKind::InvalidParams].map(ErrorKind::code);
+        match (error, self.0.other_version.get()) {
+            (Error::Rpc(mut refusal), Some(version)) if may_be_unknown.contains(&refusal.code) => {
+                refusal.message += &format!(
+                    " (the running daemon is version {version} and this client {VERSION}; after an upgrade, \
+                     run `shellctl daemon restart`, which keeps all sessions)"
+                );
+                refusal.into()
+            }
+            (error, _) => error,
+        }
     }
 
     /// Makes a call and waits for its result. A call is never repeated.
@@ -131,7 +161,7 @@ impl<M: Method> Pending<M> {
     }
 
     pub fn wait(self) -> Result<Answer<M::Result>, Error> {
-        decode(self.client.0.inbox.reply(self.id)?)
+        decode(self.client.0.inbox.reply(self.id).map_err(|error| self.client.explain(error))?)
     }
 }
 

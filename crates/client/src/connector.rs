@@ -119,7 +119,7 @@ impl Connector {
             Ok(hello) if self.checks_protocol && hello.protocol != PROTOCOL => {
                 Err(Error::OtherProtocol { version: hello.version, protocol: hello.protocol })
             }
-            Ok(_) => Ok(Some(client)),
+            Ok(hello) => Ok(Some(client.with_daemon_version(hello.version))),
             Err(Error::Disconnected) => Ok(None),
             Err(error) => Err(error),
         }

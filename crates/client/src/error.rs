@@ -33,7 +33,7 @@ pub enum Error {
     Disconnected,
     #[error("cannot encode the call: {0}")]
     Encode(serde_json::Error),
-    #[error("cannot understand the daemon's reply: {0}")]
+    #[error("cannot understand the daemon's reply: {0}; after an upgrade, run `shellctl daemon restart`")]
     Decode(String),
 }
 

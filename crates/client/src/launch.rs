@@ -1,4 +1,5 @@
-//! Starts the daemon. Several clients may do so at once: the daemon's lock picks the one that stays.
+//! Starts the daemon, through the login service if there is one. Several clients may do so at once: the daemon's lock
+//! picks the one that stays.
 
 use std::io::Read;
 use std::path::PathBuf;
@@ -9,6 +10,11 @@ use std::{env, thread};
 use shelld_protocol::{HOME_VARIABLE, Paths, SESSION_VARIABLE};
 
 use crate::Error;
+use crate::service::Service;
+
+pub(crate) const NOT_FOUND: &str = "shelld is neither beside this program nor on PATH; install the two together";
+/// How long the service gets. After that the daemon is run directly, which works or brings its own complaint.
+const SERVICE_PATIENCE: Duration = Duration::from_secs(5);
 
 /// The exit code of a daemon that found the lock taken.
 const LOCK_TAKEN: i32 = 3;
@@ -26,7 +32,9 @@ pub(crate) struct Launch<'a> {
 
 impl<'a> Launch<'a> {
     pub fn new(paths: &'a Paths) -> Self {
-        Self { paths, child: None, next_try: Instant::now() }
+        let is_served = Service::find(paths).ok().flatten().is_some_and(|service| service.start().is_ok());
+        let pause = if is_served { SERVICE_PATIENCE } else { Duration::ZERO };
+        Self { paths, child: None, next_try: Instant::now() + pause }
     }
 
     /// Starts a daemon if it is time to, and fails as soon as one has given up for a reason other than the lock.
@@ -64,7 +72,7 @@ impl Drop for Launch<'_> {
 }
 
 fn spawn(paths: &Paths) -> Result<Child, Error> {
-    let program = program();
+    let program = program().ok_or_else(|| Error::Start(NOT_FOUND.into()))?;
     let mut command = Command::new(&program);
     command.arg("--detached").current_dir("/").env_remove(SESSION_VARIABLE);
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped());
@@ -72,13 +80,17 @@ fn spawn(paths: &Paths) -> Result<Child, Error> {
         command.env(HOME_VARIABLE, &paths.state_dir);
     }
     shelld_os::detach(&mut command);
-    command.spawn().map_err(|error| {
-        Error::Start(format!("cannot run {}: {error}; install it beside this program or on PATH", program.display()))
-    })
+    command.spawn().map_err(|error| Error::Start(format!("cannot run {}: {error}", program.display())))
 }
 
-fn program() -> PathBuf {
+/// The `shelld` that a client starts: the one beside the current program, or else the first on `PATH`.
+pub fn program() -> Option<PathBuf> {
     let name = format!("shelld{}", env::consts::EXE_SUFFIX);
     let beside = env::current_exe().and_then(|own| own.canonicalize()).map(|own| own.with_file_name(&name));
-    beside.ok().filter(|path| path.is_file()).unwrap_or_else(|| name.into())
+    let search_path = env::var_os("PATH").unwrap_or_default();
+    let on_path = env::split_paths(&search_path).filter(|folder| folder.is_absolute()).map(|folder| folder.join(&name));
+    let found = beside.into_iter().chain(on_path).find(|path| shelld_os::is_executable(path))?;
+    // Windows gives canonical paths a prefix that not every program takes.
+    let plain = found.to_str().and_then(|path| path.strip_prefix(r"\\?\")).filter(|rest| !rest.starts_with("UNC"));
+    Some(plain.map(PathBuf::from).unwrap_or(found))
 }

@@ -15,7 +15,9 @@ mod connector;
 mod error;
 mod inbox;
 mod launch;
+pub mod service;
 
 pub use client::{Answer, CallId, Client, Pending};
 pub use connector::Connector;
 pub use error::Error;
+pub use launch::program as daemon_program;

@@ -3,6 +3,7 @@
 use std::thread;
 use std::time::{Duration, Instant};
 
+use shelld_client::service::Service;
 use shelld_client::{Client, Connector, Error};
 use shelld_protocol::{Info, InfoParams, PROTOCOL, Role, StopParams, VERSION, escape};
 
@@ -58,14 +59,36 @@ pub fn run(context: &Context, args: Args) -> Result<i32> {
             })
             .map(|()| 0)
         }
-        Action::Restart => {
-            stop(connector, false)?;
-            status(context, &context.agent()?)
-        }
+        Action::Restart => status(context, &restart(context)?),
     }
 }
 
-fn running(connector: &Connector) -> Result<Option<Client>> {
+/// Goes through the login service if there is one and it can be reached.
+pub fn restart(context: &Context) -> Result<Client> {
+    let paths = context.connector.paths();
+    if context.connector.is_inside_session() {
+        return Err(Failure::other("only a person can restart the daemon; run this in a terminal of your own"));
+    }
+    check_config(context)?;
+    stop(context.connector.clone().any_protocol(), false)?;
+    match Service::find(paths).ok().flatten().map(|service| service.restart()) {
+        Some(Ok(())) => match context.connector.clone().without_starting().reconnect() {
+            Err(Error::NotRunning) => {}
+            outcome => return Ok(outcome?),
+        },
+        Some(Err(error)) => show::note(format_args!("{error}; starting the daemon without the service")),
+        None => {}
+    }
+    context.agent()
+}
+
+/// Keeps a working daemon from giving way to one that cannot start.
+pub fn check_config(context: &Context) -> Result<()> {
+    let config = shelld_daemon::Config::load(&context.connector.paths().config());
+    config.map(drop).map_err(|error| Failure::other(format!("the daemon is left as it is, because of {error}")))
+}
+
+pub fn running(connector: &Connector) -> Result<Option<Client>> {
     match connector.clone().without_starting().connect() {
         Err(Error::NotRunning) => Ok(None),
         outcome => Ok(Some(outcome?)),

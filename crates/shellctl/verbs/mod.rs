@@ -6,19 +6,23 @@ mod attach;
 mod audit;
 mod check;
 mod close;
+mod completions;
 mod create;
 mod daemon;
 mod deny;
+mod doctor;
 mod grants;
 mod history;
 mod interrupt;
 mod list;
+mod man;
 mod read;
 mod resize;
 mod run;
 mod screen;
 mod search;
 mod send;
+mod service;
 pub mod trust;
 
 use crate::context::Context;
@@ -63,4 +67,8 @@ verbs! {
     Grants => grants,
     Audit => audit,
     Daemon => daemon,
+    Service => service,
+    Doctor => doctor,
+    Completions => completions,
+    Man => man,
 }

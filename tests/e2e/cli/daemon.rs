@@ -1,9 +1,6 @@
 //! Starting the daemon on demand, and `shellctl daemon`.
 
 use std::fs::{self, File};
-use std::io::{BufRead, BufReader, Write};
-use std::os::unix::net::UnixListener;
-use std::thread;
 
 use super::*;
 
@@ -82,42 +79,12 @@ fn no_daemon_is_started_from_inside_a_session() {
     assert!(bed.try_connect().is_none());
 }
 
-/// Stands in for a daemon: answers `hello`, and hangs up on any other call. Gives the methods called.
-fn stand_in(bed: &Bed, protocol: u32, args: &[&str]) -> (Done, Vec<String>) {
-    let listener = UnixListener::bind(bed.socket()).unwrap();
-    let server = thread::spawn(move || {
-        let mut methods = Vec::new();
-        for stream in listener.incoming().map(Result::unwrap) {
-            for line in BufReader::new(&stream).lines().map_while(Result::ok) {
-                let call: Value = serde_json::from_str(&line).unwrap();
-                match text(&call["method"]) {
-                    "end" => return methods,
-                    method => methods.push(method.to_owned()),
-                }
-                if call["method"] != "hello" {
-                    break;
-                }
-                let hello = json!({ "version": "9.9.9", "protocol": protocol, "features": [] });
-                writeln!(&stream, "{}", json!({ "jsonrpc": "2.0", "id": call["id"], "result": hello })).unwrap();
-            }
-        }
-        methods
-    });
-    let done = bed.cli(args);
-    bed.connect().start("end", json!({}));
-    (done, server.join().unwrap())
-}
-
 #[test]
-fn a_daemon_of_another_protocol_is_named_and_left_alone() {
-    let (done, methods) = stand_in(&Bed::new(OPEN), 2, &["run", "true"]);
-    done.exits(125).says("9.9.9").says("shellctl daemon restart");
-    assert_eq!(methods, ["hello"]);
-}
-
-#[test]
-fn a_run_is_not_repeated_after_the_connection_is_lost() {
-    let (done, methods) = stand_in(&Bed::new(OPEN), 1, &["run", "true"]);
-    done.exits(125).says("may have taken effect");
-    assert_eq!(methods, ["hello", "run"]);
+fn a_restart_is_refused_while_the_config_is_broken() {
+    let bed = Bed::new(OPEN);
+    bed.start();
+    let pid = bed.daemon_pid();
+    bed.set_config("max_sesions = 3\n");
+    bed.cli(&["daemon", "restart"]).exits(125).says("max_sesions");
+    assert_eq!(bed.daemon_pid(), pid);
 }

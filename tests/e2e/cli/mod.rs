@@ -1,15 +1,20 @@
 //! shellctl, and through it the Rust client.
 
+mod activation;
 mod approval;
 mod attach;
 mod client;
 mod daemon;
+mod doctor;
+mod manual;
 mod prompt;
 mod run;
 mod run_at_terminal;
+mod service;
 mod sessions;
 mod trust;
 mod usage;
+mod versions;
 
 use crate::support::*;
 
