@@ -32,6 +32,26 @@ pub struct Context<'a> {
     pub fs: &'a dyn FileSystem,
 }
 
+impl<'a> Context<'a> {
+    /// A context with no grants, no temp folders and no `PATH`, at the top of `workspace`.
+    pub fn bare(policy: &'a Policy, workspace: &'a Path, home: &'a Path, fs: &'a dyn FileSystem) -> Self {
+        Self {
+            policy,
+            workspace_policy: None,
+            broken: None,
+            grants: &[],
+            read_only: false,
+            workspace,
+            cwd: workspace,
+            home,
+            temp_dirs: &[],
+            own_dirs: &[],
+            search_path: "",
+            fs,
+        }
+    }
+}
+
 /// A verdict, and what is needed to take an `ask` further.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Judgement {

@@ -1,80 +1,64 @@
-//! Turns a command line into parts, effects and a verdict.
-#![allow(dead_code)]
+//! Turns actions into parts, effects and a verdict. It runs nothing, and sees files only through [`FileSystem`].
+//!
+//! `syntax` parses a command. `walk` follows it, and with the programs of `table` finds each part's effects.
+//! `decide` weighs those against the built-in denials and protected paths of `places`, the `rules` of `policy.toml`,
+//! `grants` and the profile. Whatever cannot be followed, or is too big to follow, is opaque and is never allowed.
 
+mod actions;
+mod arg;
 mod context;
+mod decide;
+mod effect;
 mod fs;
+mod grants;
+mod input;
+mod names;
+mod places;
 mod profile;
-
-use std::path::Path;
+mod rules;
+mod syntax;
+mod table;
+mod url;
+mod walk;
+mod wildcard;
 
 pub use context::{Context, Judgement};
+use decide::Judge;
+use effect::{Effect, Step};
 pub use fs::{FileSystem, RealFileSystem};
+pub use input::{interactive_shell, is_complete, is_short_answer};
+use places::Places;
 pub use profile::{Profile, UnknownWord};
-use shelld_protocol::{Action, By, Decision, Verdict};
+pub use rules::{Policy, PolicyError};
+use shelld_protocol::{Action, shorten};
 
-/// A parsed `policy.toml`. Only its profile is read so far.
-#[derive(Debug, Clone, Default)]
-pub struct Policy {
-    profile: Profile,
-}
-
-/// Why a policy file cannot be used.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct PolicyError(String);
-
-impl PolicyError {
-    /// For a file that is there and cannot be read.
-    pub fn unreadable(file: &Path, cause: &str) -> Self {
-        Self(format!("{}: {cause}", file.display()))
-    }
-}
-
-impl Policy {
-    pub fn parse(bytes: &[u8], file: &Path, _home: &Path) -> Result<Policy, PolicyError> {
-        let fail = |error: &dyn std::fmt::Display| PolicyError(format!("{}: {error}", file.display()));
-        let table: toml::Table = toml::from_slice(bytes).map_err(|error| fail(&error))?;
-        if table.keys().any(|key| key != "profile") {
-            return Err(fail(&"rules are not supported yet"));
-        }
-        let name = table.get("profile").and_then(toml::Value::as_str).unwrap_or("cautious");
-        Ok(Policy { profile: name.parse().map_err(|error| fail(&error))? })
-    }
-}
-
-/// Judges actions by the profile alone: each counts as an unknown program.
+/// Gives the verdict on some actions. The strictest part decides.
 pub fn judge(actions: &[Action], context: &Context) -> Judgement {
-    let free = |action: &Action| match action {
-        Action::Create { env, .. } => env.is_none(),
+    let places = Places::new(context);
+    let mut judge = Judge::new(context, &places);
+    for (index, action) in actions.iter().enumerate() {
+        judge.add(index, &actions::identity(action, context), &actions::steps(action, context, &places));
+    }
+    let only_stops = |action: &Action| match action {
+        Action::Input { text, .. } => text.as_deref() == Some("\x03"),
         other => matches!(other, Action::Interrupt { .. } | Action::Close { .. } | Action::Evict { .. }),
     };
-    let decision = match () {
-        () if actions.iter().all(free) => Decision::Allow,
-        () if context.read_only => Decision::Deny,
-        () if context.broken.is_some() => Decision::Ask,
-        () => context.policy.profile.decide(profile::Reach::Beyond),
-    };
-    let verdict = Verdict { decision, reason: "Its effects are unknown.".into(), by: By::Profile, parts: Vec::new() };
-    Judgement { verdict, ..Judgement::default() }
+    judge.finish(actions.iter().all(only_stops))
 }
 
-/// Judges a line typed into a nested shell.
-pub fn judge_typed(line: &str, _shell: &str, context: &Context) -> Judgement {
-    judge(&[Action::command(line)], context)
-}
-
-/// Whether `text` only answers a prompt.
-pub fn is_short_answer(text: &str) -> bool {
-    matches!(text.trim(), "" | "\x03" | "\x04" | "y" | "n" | "yes" | "no" | "q")
-}
-
-/// Whether the shell would run `text` without prompting for more.
-pub fn is_complete(text: &str, _shell: &str) -> bool {
-    !text.trim_end().ends_with(['\\', '|'])
-}
-
-/// The shell's name, if `argv` is a shell that reads commands from its terminal.
-pub fn interactive_shell(argv: &[String]) -> Option<String> {
-    let name = argv.first()?.rsplit(['/', '-']).next()?;
-    (matches!(name, "sh" | "bash" | "dash" | "zsh") && argv[1..].iter().all(|flag| flag == "-i")).then(|| name.into())
+/// Judges a line typed into a nested interactive shell, which may rewrite it before running it.
+pub fn judge_typed(line: &str, shell: &str, context: &Context) -> Judgement {
+    let places = Places::new(context);
+    let mut walker = walk::Walker::new(&places, context.search_path, context.cwd.into(), context.home);
+    walker.speak(shell);
+    walker.command(line);
+    let mut steps = walker.finish();
+    if let Some(what) = input::rewriting(line, shell) {
+        // The same keys may mean something else next time, so nothing is saved for them.
+        let (text, shell_effects) = (shorten(line, 200), vec![Effect::opaque(what)]);
+        steps.insert(0, Step { text, shell_effects, breadth: effect::Breadth::Nothing, ..Step::default() });
+    }
+    let mut judge = Judge::new(context, &places);
+    judge.add(0, line.trim_end_matches('\n'), &steps);
+    judge.finish(false)
 }

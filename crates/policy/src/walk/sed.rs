@@ -1,0 +1,129 @@
+//! Finds what a sed script reads, writes and executes.
+
+use super::program::ScriptUse;
+
+/// None if the script cannot be followed.
+pub(super) fn analyse(script: &str) -> Option<ScriptUse> {
+    let (mut reader, mut found) = (Reader { rest: script }, ScriptUse::default());
+    loop {
+        reader.skip(|c| c.is_whitespace() || c == ';');
+        if reader.rest.is_empty() {
+            return Some(found);
+        }
+        reader.address()?;
+        if reader.eat(',') {
+            reader.address()?;
+        }
+        reader.skip(|c| c == '!' || is_blank(c));
+        match reader.next()? {
+            '{' | '}' | '=' | 'd' | 'D' | 'g' | 'G' | 'h' | 'H' | 'n' | 'N' | 'p' | 'P' | 'x' | 'z' | 'F' => {}
+            'l' | 'q' | 'Q' => drop(reader.skip(|c| c.is_ascii_digit() || is_blank(c))),
+            '#' => drop(reader.line()),
+            ':' | 'b' | 't' | 'T' | 'v' => {
+                reader.skip(is_blank);
+                reader.skip(|c| !c.is_whitespace() && !";}#".contains(c));
+            }
+            'a' | 'i' | 'c' => reader.text(),
+            'r' | 'R' => found.reads.push(reader.line().into()),
+            'w' | 'W' => found.writes.push(reader.line().into()),
+            'e' => {
+                found.executes = true;
+                reader.line();
+            }
+            'y' => {
+                let delimiter = reader.next()?;
+                reader.until(delimiter, false)?;
+                reader.until(delimiter, false)?;
+            }
+            's' => {
+                let delimiter = reader.next()?;
+                reader.until(delimiter, true)?;
+                reader.until(delimiter, false)?;
+                found.executes |= reader.skip(|c| c.is_ascii_digit() || "gpiImMe \t".contains(c)).contains('e');
+                if reader.eat('w') {
+                    found.writes.push(reader.line().into());
+                }
+            }
+            _ => return None,
+        }
+    }
+}
+
+fn is_blank(character: char) -> bool {
+    character == ' ' || character == '\t'
+}
+
+struct Reader<'a> {
+    rest: &'a str,
+}
+
+impl<'a> Reader<'a> {
+    fn next(&mut self) -> Option<char> {
+        let character = self.rest.chars().next()?;
+        self.rest = &self.rest[character.len_utf8()..];
+        Some(character)
+    }
+
+    fn eat(&mut self, wanted: char) -> bool {
+        self.rest.starts_with(wanted) && self.next().is_some()
+    }
+
+    fn skip(&mut self, is_skipped: impl Fn(char) -> bool) -> &'a str {
+        let (skipped, rest) = self.rest.split_at(self.rest.find(|c| !is_skipped(c)).unwrap_or(self.rest.len()));
+        self.rest = rest;
+        skipped
+    }
+
+    fn line(&mut self) -> &'a str {
+        self.skip(|c| c != '\n').trim_start()
+    }
+
+    /// The text of `a`, `i` or `c`, in which a backslash continues the line.
+    fn text(&mut self) {
+        while let Some(character) = self.next().filter(|character| *character != '\n') {
+            if character == '\\' {
+                self.next();
+            }
+        }
+    }
+
+    fn address(&mut self) -> Option<()> {
+        self.skip(|c| c.is_ascii_digit() || "$+~ \t".contains(c));
+        let delimiter = if self.eat('\\') { self.next() } else { self.eat('/').then_some('/') };
+        if let Some(delimiter) = delimiter {
+            self.until(delimiter, true)?;
+            self.skip(|c| "IM \t".contains(c));
+        }
+        Some(())
+    }
+
+    /// Passes the next `delimiter`. In a regular expression, one between brackets does not count.
+    fn until(&mut self, delimiter: char, is_regex: bool) -> Option<()> {
+        if matches!(delimiter, '\\' | '\n' | '[' | ']') {
+            return None;
+        }
+        loop {
+            match self.next()? {
+                found if found == delimiter => return Some(()),
+                '\\' => drop(self.next()?),
+                '[' if is_regex => self.brackets()?,
+                _ => {}
+            }
+        }
+    }
+
+    fn brackets(&mut self) -> Option<()> {
+        self.eat('^');
+        self.eat(']');
+        loop {
+            match self.next()? {
+                ']' => return Some(()),
+                '[' if self.rest.starts_with([':', '.', '=']) => {
+                    let closer = format!("{}]", self.next()?);
+                    self.rest = self.rest.split_once(&closer)?.1;
+                }
+                _ => {}
+            }
+        }
+    }
+}

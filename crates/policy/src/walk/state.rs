@@ -1,0 +1,109 @@
+//! What is known of the shell at one point of a command: its folder and its variables.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use crate::arg::Value;
+use crate::names::NAMES;
+
+/// Folders that the shell may be in, beyond which its folder counts as unknown.
+const MAX_FOLDERS: usize = 8;
+/// Variables that are followed. Later ones count as unknown.
+const MAX_VARIABLES: usize = 128;
+
+/// None is a folder that cannot be known.
+pub(super) type Folder = Option<Rc<Path>>;
+
+#[derive(Debug, Clone, PartialEq)]
+pub(super) struct State {
+    pub folders: Vec<Folder>,
+    variables: Rc<BTreeMap<Rc<str>, Value>>,
+    /// `exit`, `return` or `break` came before this point.
+    pub is_left: bool,
+}
+
+/// The states in which a command may succeed and fail.
+pub(super) struct Outcome {
+    pub ok: State,
+    pub failed: State,
+}
+
+impl State {
+    pub fn new(folder: PathBuf, home: &Path) -> Self {
+        let home = ("HOME".into(), Value::Text(home.to_string_lossy().into()));
+        Self { folders: vec![Some(folder.into())], variables: Rc::new([home].into()), is_left: false }
+    }
+
+    pub fn assigned(&self, name: &str) -> Option<&Value> {
+        self.variables.get(name)
+    }
+
+    pub fn get(&self, name: &str) -> Value {
+        match (self.assigned(name), &self.folders[..]) {
+            (Some(value), _) => value.clone(),
+            (None, [Some(folder)]) if name == "PWD" => Value::Text(folder.to_string_lossy().into()),
+            (None, _) if NAMES.variables.numeric.has(name) => Value::Number,
+            (None, _) if NAMES.variables.single_words.has(name) => Value::Word,
+            (None, _) => Value::Unknown,
+        }
+    }
+
+    pub fn set(&mut self, name: &str, value: Value) {
+        // The shell overwrites `_` after every command.
+        let is_followed = self.variables.len() < MAX_VARIABLES || self.assigned(name).is_some() || name == "IFS";
+        if is_followed && name != "_" {
+            Rc::make_mut(&mut self.variables).insert(name.into(), value);
+        }
+    }
+
+    /// Forgets the values of the variables that `is_lost` picks.
+    pub fn forget(&mut self, is_lost: impl Fn(&str) -> bool) {
+        let variables = Rc::make_mut(&mut self.variables).iter_mut();
+        variables.filter(|(name, _)| is_lost(name)).for_each(|(_, value)| *value = Value::Unknown);
+    }
+
+    pub fn add_folder(&mut self, folder: Folder) {
+        let folder = folder.filter(|_| self.folders.len() < MAX_FOLDERS);
+        if !self.folders.contains(&folder) {
+            self.folders.push(folder);
+        }
+    }
+
+    /// Widens this state to cover `other` too.
+    pub fn merge(&mut self, other: &State) {
+        if other.is_left && !self.is_left {
+            return;
+        } else if self.is_left && !other.is_left {
+            return self.clone_from(other);
+        }
+        for folder in &other.folders {
+            self.add_folder(folder.clone());
+        }
+        if !Rc::ptr_eq(&self.variables, &other.variables) {
+            let names = self.variables.keys().chain(other.variables.keys());
+            self.variables = Rc::new(names.map(|name| (name.clone(), self.get(name).or(&other.get(name)))).collect());
+        }
+    }
+
+    /// The work that copying or merging it takes.
+    pub fn weight(&self) -> usize {
+        self.variables.len()
+    }
+}
+
+impl Outcome {
+    pub fn both(state: State) -> Self {
+        Self { ok: state.clone(), failed: state }
+    }
+
+    pub fn either(mut self) -> State {
+        self.ok.merge(&self.failed);
+        self.ok
+    }
+
+    pub fn merge(&mut self, other: &Outcome) {
+        self.ok.merge(&other.ok);
+        self.failed.merge(&other.failed);
+    }
+}

@@ -1,0 +1,114 @@
+//! A machine that exists only in memory, with a workspace at `/home/me/app`.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use shelld_policy::{Context, FileSystem, Judgement, Policy, judge};
+use shelld_protocol::{Action, Decision, GrantRule};
+
+pub const HOME: &str = "/home/me";
+pub const WORKSPACE: &str = "/home/me/app";
+
+pub fn policy(text: &str) -> Policy {
+    Policy::parse(text.as_bytes(), Path::new("/home/me/.config/shelld/policy.toml"), Path::new(HOME)).unwrap()
+}
+
+pub struct World {
+    pub policy: Policy,
+    pub grants: Vec<GrantRule>,
+    pub workspace: PathBuf,
+    pub temp_dirs: Vec<PathBuf>,
+    pub own_dirs: Vec<PathBuf>,
+    pub search_path: String,
+    /// Each file, and where it points if it is a link.
+    pub files: BTreeMap<PathBuf, Option<PathBuf>>,
+}
+
+impl World {
+    pub fn new(text: &str) -> Self {
+        Self {
+            policy: policy(text),
+            grants: Vec::new(),
+            workspace: WORKSPACE.into(),
+            temp_dirs: vec!["/tmp".into()],
+            own_dirs: vec!["/home/me/.config/shelld".into(), "/home/me/.local/state/shelld".into()],
+            search_path: "/usr/bin:/bin".into(),
+            files: ["README.md", "node_modules/.bin/tsc"].map(|name| (Path::new(WORKSPACE).join(name), None)).into(),
+        }
+    }
+
+    pub fn profile(name: &str) -> Self {
+        Self::new(&format!("profile = '{name}'"))
+    }
+
+    pub fn context(&self) -> Context<'_> {
+        Context {
+            grants: &self.grants,
+            temp_dirs: &self.temp_dirs,
+            own_dirs: &self.own_dirs,
+            search_path: &self.search_path,
+            ..Context::bare(&self.policy, &self.workspace, Path::new(HOME), self)
+        }
+    }
+
+    pub fn judge(&self, action: Action) -> Judgement {
+        judge(&[action], &self.context())
+    }
+
+    pub fn decide(&self, command: &str) -> Decision {
+        self.judge(Action::command(command)).verdict.decision
+    }
+}
+
+impl FileSystem for World {
+    fn read_link(&self, path: &Path) -> Option<PathBuf> {
+        self.files.get(path).cloned().flatten()
+    }
+
+    fn list(&self, folder: &Path, limit: usize) -> Vec<String> {
+        let inside = self.files.keys().filter_map(|path| path.strip_prefix(folder).ok()?.iter().next());
+        let mut names: Vec<String> = inside.map(|name| name.to_string_lossy().into()).collect();
+        names.dedup();
+        names.truncate(limit);
+        names
+    }
+
+    fn is_file(&self, path: &Path) -> bool {
+        self.files.contains_key(path)
+    }
+
+    fn is_dir(&self, path: &Path) -> bool {
+        !self.is_file(path) && self.files.keys().any(|file| file.starts_with(path))
+    }
+}
+
+/// Names a command by the mildest profile that lets it through: `read`, `project` or `beyond`.
+/// If none does, it is `guarded` or `denied`.
+pub fn class(world: &mut World, action: &Action) -> &'static str {
+    let mut decision = Decision::Ask;
+    for (profile, class) in [("cautious", "read"), ("workspace", "project"), ("open", "beyond")] {
+        world.policy = policy(&format!("profile = '{profile}'"));
+        decision = world.judge(action.clone()).verdict.decision;
+        if decision == Decision::Allow {
+            return class;
+        }
+    }
+    if decision == Decision::Deny { "denied" } else { "guarded" }
+}
+
+/// One line for each action that is not of the `expected` class.
+pub fn mistakes(world: &mut World, expected: &str, actions: impl IntoIterator<Item = Action>) -> Vec<String> {
+    let mistake = |action: Action| {
+        let found = class(world, &action);
+        world.policy = policy(if found == "project" || found == "read" {
+            ""
+        } else if found == "beyond" {
+            "profile = 'workspace'"
+        } else {
+            "profile = 'open'"
+        });
+        let reason = world.judge(action.clone()).verdict.reason;
+        (found != expected).then(|| format!("{:?} is {found}, not {expected}: {reason}", action.to_string()))
+    };
+    actions.into_iter().filter_map(mistake).collect()
+}
