@@ -1,21 +1,24 @@
 //! A whole session on this terminal: its present screen, then its output live, and a prompt while its shell is idle.
 
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use shelld_client::Client;
 use shelld_protocol::{Cursor, HistoryParams, Reply, RunId, SessionRow, State, escape, shorten};
 
 use super::editor::{Editor, Request};
-use super::link::{self, Fit, Link};
+use super::link::{self, Link};
 use super::prompt::Prompt;
-use super::until_detach;
+use super::{Fit, complete, until_detach};
 use crate::context::Target;
 use crate::failure::Result;
-use crate::show;
+use crate::show::{self, Style};
 use crate::term::{self, Input};
 
 /// How long the line that names the detach key covers part of the screen.
 const HINT_TIME: Duration = Duration::from_secs(4);
+/// After such a pause in typing, a key takes the size back from any other viewer.
+const TYPING_PAUSE: Duration = Duration::from_millis(500);
 /// The workspace's latest commands, among which the session's own become the prompt's history.
 const HISTORY_ROWS: usize = 200;
 
@@ -36,6 +39,8 @@ struct View {
     phase: Phase,
     editor: Editor,
     prompt: Prompt,
+    cwd: PathBuf,
+    last_key: Option<Instant>,
     /// The line that names the detach key, its row, and when it goes.
     hint: Option<(String, u16, Instant)>,
 }
@@ -49,7 +54,8 @@ pub fn attach(client: Client, target: Target, row: &SessionRow, read_only: bool)
     let name = escape(row.name.as_ref().unwrap_or(&row.session.0));
     let _fit = (!read_only).then(|| Fit::new(&client, &target));
     let link = Link::open(client, target, Cursor(0))?;
-    let mut view = View { link, read_only, phase: Phase::Unsure, editor, prompt: Prompt::new(&name), hint: None };
+    let (prompt, cwd) = (Prompt::new(&name), row.cwd.clone());
+    let mut view = View { link, read_only, phase: Phase::Unsure, editor, prompt, cwd, last_key: None, hint: None };
     view.begin(&name)?;
     let outcome = view.follow();
     view.prompt.hide()?;
@@ -91,13 +97,16 @@ impl View {
                 }
                 Input::Keys(keys) => {
                     let (keys, is_detaching) = until_detach(&keys);
-                    if !self.read_only {
+                    let is_typing = !self.read_only && !keys.is_empty();
+                    let has_paused = self.last_key.replace(Instant::now()).is_none_or(|at| at.elapsed() > TYPING_PAUSE);
+                    let is_refitted = is_typing && has_paused && self.link.fit();
+                    if is_typing {
                         self.take_keys(keys)?;
                     }
                     if is_detaching || self.read_only && keys.contains(['q', '\x03']) {
                         return Ok(None);
                     }
-                    if self.hint.is_some() {
+                    if self.hint.is_some() || is_refitted {
                         self.redraw()?;
                     }
                 }
@@ -141,6 +150,7 @@ impl View {
         }
         if let Some(cwd) = &reply.cwd {
             self.prompt.set_folder(&escape(&show::path(cwd)));
+            self.cwd.clone_from(cwd);
         }
         Ok(())
     }
@@ -191,6 +201,13 @@ impl View {
             match request {
                 Request::Leave => return Ok(false),
                 Request::Redraw => return self.redraw().map(|_| true),
+                Request::Complete(before) => {
+                    let completion = complete::path(&before, &self.cwd);
+                    self.editor.insert_text(&completion.addition);
+                    if completion.addition.is_empty() && !completion.choices.is_empty() {
+                        self.prompt.say(Style::PLAIN, &escape(&completion.choices))?;
+                    }
+                }
                 Request::Enter(line) => match self.link.enter(&line) {
                     Ok(false) => self.editor.continue_line(),
                     Ok(true) => {
@@ -200,7 +217,7 @@ impl View {
                         self.link.fetch(None, false);
                         return self.prompt.hide().map(|()| true);
                     }
-                    Err(error) => self.prompt.say(&escape(&error.to_string()))?,
+                    Err(error) => self.prompt.say(Style::BAD, &escape(&error.to_string()))?,
                 },
             }
         }

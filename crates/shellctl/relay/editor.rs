@@ -15,6 +15,8 @@ const HISTORY_LINES: usize = 1000;
 pub enum Request {
     /// Follow with [`Editor::finish_line`] or [`Editor::continue_line`].
     Enter(String),
+    /// Complete the last word of this, which is the line up to the cursor.
+    Complete(String),
     Redraw,
     Leave,
 }
@@ -81,6 +83,10 @@ impl Editor {
         self.cursor = self.line.len();
     }
 
+    pub fn insert_text(&mut self, text: &str) {
+        text.chars().for_each(|character| self.insert(character));
+    }
+
     fn remember(&mut self, line: Vec<char>) {
         if !line.is_empty() && self.history.front() != Some(&line) {
             self.history.push_front(line);
@@ -94,8 +100,9 @@ impl Editor {
             Key::PasteStart | Key::PasteEnd => self.is_pasting = key == Key::PasteStart,
             Key::Cancel => (self.line, self.cursor, self.recalled, self.is_pasting) = (Vec::new(), 0, None, false),
             Key::Enter if self.is_pasting => self.insert('\n'),
-            // There is no completion to ask for.
-            Key::Text('\t') if !self.is_pasting => {}
+            Key::Text('\t') if !self.is_pasting => {
+                return Some(Request::Complete(self.line[..cursor].iter().collect()));
+            }
             Key::Text(character) => self.insert(character),
             _ if self.is_pasting => {}
             Key::Enter if self.line.iter().all(|character| character.is_whitespace()) => self.delete(0..end),
@@ -171,7 +178,7 @@ mod tests {
     fn the_usual_keys_edit_the_line() {
         check("é日x\x7f\x1b[D\x1b[Da\x1bOFz", "aé日z");
         check("one two  \x17three\x01\x1b[3~\x04", "e three");
-        check("a b c\x1bb\x1b[1;5D\x0b\x1b[15~\t", "a ");
+        check("a b c\x1bb\x1b[1;5D\x0b\x1b[15~", "a ");
         check("a b\x01\x1bf\x15", " b");
         check("wrong\x03 \rright", "right");
     }

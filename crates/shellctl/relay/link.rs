@@ -2,15 +2,16 @@
 
 use shelld_client::{CallId, Client, Error};
 use shelld_protocol::{
-    Cursor, ErrorKind, Format, Overflow, ReadParams, Reply, ResizeParams, RunId, Screen, ScreenFormat, ScreenParams,
-    SendParams, State, Until,
+    Cursor, ErrorKind, Format, Overflow, ReadParams, Reply, RunId, Screen, ScreenFormat, ScreenParams, SendParams,
+    State, Until,
 };
 
+use super::fit;
 use crate::context::Target;
 use crate::failure::Result;
 use crate::flags::millis;
 use crate::follow::{GLANCE_BYTES, LONG_WAIT};
-use crate::term::{self, Console, Size};
+use crate::term::{self, Console};
 
 /// The text of one read. It is small so that a key is not held up behind drawing it.
 const PAGE_BYTES: usize = 64 << 10;
@@ -123,9 +124,9 @@ impl Link {
         }
     }
 
-    /// Gives the session this terminal's size.
-    pub fn fit(&self) {
-        term::size().inspect(|size| resize(&self.client, &self.target, *size));
+    /// Gives the session this terminal's size, and says whether it had another.
+    pub fn fit(&self) -> bool {
+        fit::take_over(&self.client, &self.target).is_some()
     }
 }
 
@@ -137,46 +138,7 @@ pub fn draw(reply: &Reply) -> Result<()> {
     term::draw(reply.output.as_bytes())
 }
 
-/// Lends a session this terminal's size. Its own comes back on drop, since its agent counts on that.
-pub struct Fit {
-    client: Client,
-    target: Target,
-    own: Size,
-}
-
-impl Fit {
-    pub fn new(client: &Client, target: &Target) -> Option<Self> {
-        let (size, screen) = (term::size()?, client.call(&screen_params(target, ScreenFormat::Text)).ok()?);
-        resize(client, target, size);
-        Some(Self {
-            client: client.clone(),
-            target: target.clone(),
-            own: Size { cols: screen.cols, rows: screen.rows },
-        })
-    }
-
-    /// Leaves a busy shell alone: `run` is about to be refused there.
-    pub fn idle_shell(client: &Client, target: &Target) -> Option<Self> {
-        target.row(client).ok().filter(|row| row.state == State::Idle).and_then(|_| Self::new(client, target))
-    }
-}
-
-impl Drop for Fit {
-    fn drop(&mut self) {
-        // The daemon may have restarted since.
-        if let Ok(client) = self.client.connector().clone().without_starting().connect() {
-            resize(&client, &self.target, self.own);
-        }
-    }
-}
-
-/// A failure means that the session or the daemon has gone, which the next read reports.
-fn resize(client: &Client, target: &Target, Size { cols, rows }: Size) {
-    let Target { workspace, session } = target.clone();
-    let _ = client.call(&ResizeParams { workspace, session, cols, rows });
-}
-
-fn screen_params(target: &Target, format: ScreenFormat) -> ScreenParams {
+pub fn screen_params(target: &Target, format: ScreenFormat) -> ScreenParams {
     let Target { workspace, session } = target.clone();
     ScreenParams { workspace, session, format: Some(format) }
 }

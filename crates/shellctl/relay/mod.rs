@@ -1,7 +1,9 @@
 //! Connects this terminal to a session's: output is drawn here, and keys and the size go there.
 
 mod attach;
+mod complete;
 mod editor;
+mod fit;
 mod keys;
 mod link;
 mod prompt;
@@ -9,7 +11,7 @@ mod prompt;
 use std::time::Instant;
 
 pub use attach::attach;
-pub use link::Fit;
+pub use fit::Fit;
 use link::Link;
 use shelld_client::Client;
 use shelld_protocol::{Reply, Role, State};
@@ -65,7 +67,7 @@ pub fn command(context: &Context, target: &Target, first: Reply, deadline: Optio
                     return Ok((Stop::TimedOut, last));
                 }
             }
-            Input::Resized => link.fit(),
+            Input::Resized => drop(link.fit()),
             Input::Closed | Input::TimedOut => return Ok((Stop::TimedOut, last)),
         }
     }

@@ -79,9 +79,9 @@ impl Prompt {
     }
 
     /// Puts a message above the prompt.
-    pub fn say(&mut self, message: &str) -> Result<()> {
+    pub fn say(&mut self, style: Style, message: &str) -> Result<()> {
         self.hide()?;
-        term::draw(format!("{}\r\n", Style::BAD.paint(message)).as_bytes())
+        term::draw(format!("{}\r\n", style.paint(message)).as_bytes())
     }
 }
 

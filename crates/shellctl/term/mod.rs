@@ -7,7 +7,7 @@ mod filter;
 mod system;
 
 use std::io::{self, IsTerminal};
-use std::sync::{LazyLock, Mutex, MutexGuard, Once, PoisonError};
+use std::sync::{LazyLock, Mutex, MutexGuard, Once, OnceLock, PoisonError};
 
 pub use console::{Console, Input};
 use filter::Filter;
@@ -19,6 +19,8 @@ use crate::show;
 
 /// What has been drawn on stdout. It is global because signals and panics must be able to undo it.
 static FILTER: LazyLock<Mutex<Filter>> = LazyLock::new(Mutex::default);
+
+static LAST_ACT: OnceLock<fn()> = OnceLock::new();
 
 #[derive(Clone, Copy, PartialEq)]
 pub struct Size {
@@ -66,6 +68,12 @@ pub fn set_line_open(is_open: bool) {
 /// Undoes the modes that drawn output has set, and leaves raw mode. May be called at any time, and again.
 pub fn restore() {
     drop(restore_and_hold());
+}
+
+/// Sets what a fatal signal does once the terminal is restored.
+pub fn before_dying(act: fn()) {
+    guard();
+    LAST_ACT.get_or_init(|| act);
 }
 
 /// Nothing more is drawn while the result lives.

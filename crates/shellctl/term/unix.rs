@@ -60,6 +60,7 @@ pub fn watch_signals() {
         let (restored, wait) = mpsc::channel();
         thread::spawn(move || {
             let _held = super::restore_and_hold();
+            super::LAST_ACT.get().inspect(|act| act());
             let _ = restored.send(());
             thread::sleep(RESTORE_PATIENCE);
         });

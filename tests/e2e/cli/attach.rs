@@ -103,6 +103,34 @@ fn the_size_follows_the_terminal_and_comes_back() {
 }
 
 #[test]
+fn the_size_is_that_of_who_types_and_comes_back_after_the_last_viewer() {
+    let (bed, mut client) = with_shell(OPEN);
+    let mut size = || client.ok("screen", json!({ "session": "main" }))["cols"].clone();
+    let (mut first, mut second) = (attached(&bed, &[]), attached(&bed, &[]));
+    second.resize(70, 20);
+    eventually("the second viewer's size", || size() == 70);
+    first.press("stty size\r");
+    second.wait_for("30 100");
+    first.press(DETACH);
+    first.finish();
+    assert_eq!(size(), 100);
+    signal(second.pid(), Signal::HUP);
+    second.finish();
+    assert_eq!(size(), 120);
+}
+
+#[test]
+fn tab_completes_names_in_the_shells_folder() {
+    let (bed, mut client) = with_shell(OPEN);
+    client.run("main", "mkdir inner; cd inner; echo found >'note one'; touch 'note two'");
+    let mut terminal = attached(&bed, &[]);
+    terminal.press("cat n\t\t");
+    terminal.wait_for("note one  note two");
+    terminal.press("o\t\r");
+    terminal.wait_for("\nfound\n");
+}
+
+#[test]
 fn read_only_passes_on_neither_keys_nor_size() {
     let (bed, mut client) = with_shell(OPEN);
     let (mut watcher, mut typist) = (attached(&bed, &["--read-only"]), attached(&bed, &[]));
