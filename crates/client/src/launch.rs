@@ -86,7 +86,7 @@ fn spawn(paths: &Paths) -> Result<Child, Error> {
 /// The `shelld` that a client starts: the one beside the current program, or else the first on `PATH`.
 pub fn program() -> Option<PathBuf> {
     let name = format!("shelld{}", env::consts::EXE_SUFFIX);
-    let beside = env::current_exe().and_then(|own| own.canonicalize()).map(|own| own.with_file_name(&name));
+    let beside = env::current_exe().and_then(shelld_os::canonicalize).map(|own| own.with_file_name(&name));
     let search_path = env::var_os("PATH").unwrap_or_default();
     let on_path = env::split_paths(&search_path).filter(|folder| folder.is_absolute()).map(|folder| folder.join(&name));
     let found = beside.into_iter().chain(on_path).find(|path| shelld_os::is_executable(path))?;

@@ -40,7 +40,7 @@ impl Workspace {
 }
 
 fn existing_folder(param: &str, path: &Path) -> Result<PathBuf, RpcError> {
-    let folder = path.canonicalize().map_err(|error| bad_folder(param, path, &error))?;
+    let folder = shelld_os::canonicalize(path).map_err(|error| bad_folder(param, path, &error))?;
     if !folder.is_dir() {
         return Err(bad_folder(param, path, &io::ErrorKind::NotADirectory.into()));
     }

@@ -6,8 +6,16 @@ use crate::channel::Modes;
 
 /// The most input that may wait for a program to read it.
 pub const MAX_QUEUED: usize = 4 << 20;
-/// In canonical mode the kernel silently cuts a line at 4,095 bytes, and at 1,024 on macOS.
-const LINE_PIECE: usize = if cfg!(target_os = "linux") { 4000 } else { 1000 };
+/// In canonical mode the kernel silently cuts a line at 4,095 bytes, and at 1,024 on macOS. A console of Windows
+/// has no key that hands over part of a line.
+const LINE_PIECE: usize = if cfg!(windows) {
+    1 << 30
+} else if cfg!(target_os = "linux") {
+    4000
+} else {
+    1000
+};
+const KEPT_CAPACITY: usize = 4096;
 /// Enter, and the default keys that empty the kernel's line: Ctrl-C, Ctrl-D, Ctrl-U, Ctrl-Z and Ctrl-\.
 const LINE_ENDERS: &[u8] = b"\r\n\x03\x04\x15\x1a\x1c";
 
@@ -55,6 +63,6 @@ impl InputQueue {
             };
             self.bytes.drain(..count);
         }
-        self.bytes.shrink_to(LINE_PIECE);
+        self.bytes.shrink_to(KEPT_CAPACITY);
     }
 }

@@ -108,7 +108,8 @@ impl Keeper {
             return self.contact_due <= Instant::now();
         }
         let leave_word = || {
-            let file = shelld_os::private_file().write(true).create(true).truncate(true).open(LAST_WORDS)?;
+            let path = self.folder.join(LAST_WORDS);
+            let file = shelld_os::private_file().write(true).create(true).truncate(true).open(path)?;
             io::Write::write_all(&mut &file, &serde_json::to_vec(&self.state)?)
         };
         self.state.status.gone && (leave_word().is_ok() || !self.folder.exists())

@@ -15,6 +15,8 @@ pub mod log;
 mod output;
 #[cfg(unix)]
 mod unix;
+#[cfg(windows)]
+mod windows;
 
 use std::io::{self, Write};
 use std::path::Path;
@@ -22,10 +24,12 @@ use std::process::ExitCode;
 
 #[cfg(unix)]
 use unix as system;
+#[cfg(windows)]
+use windows as system;
 
 /// Where the keeper listens, in the session's folder.
 pub const SOCKET: &str = "keeper.sock";
-/// The FIFO from which a live shell takes its lines.
+/// The FIFO from which a live shell takes its lines. On Windows, a file that holds the name of a pipe.
 pub const SHELL_INPUT: &str = "lines";
 /// The file that holds a live shell's current command.
 pub const COMMAND_FILE: &str = "command";

@@ -6,11 +6,17 @@
 mod process;
 #[cfg(unix)]
 pub mod unix;
+#[cfg(windows)]
+pub mod windows;
 mod workspace;
 
+/// Resolves links. Unlike `std`'s, it leaves off the `\\?\` prefix of Windows, which shells and people do not expect.
+pub use dunce::canonicalize;
 pub use process::*;
 #[cfg(unix)]
 use unix as system;
+#[cfg(windows)]
+use windows as system;
 pub use workspace::workspace_root;
 
 pub use system::files::{create_private_dir, is_executable, private_file, read_at};

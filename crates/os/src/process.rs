@@ -11,7 +11,9 @@ const MAX_TREE: usize = 65_536;
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Process {
     pub pid: u32,
+    /// On macOS an orphan's is the leader of its session, as under a subreaper. On Windows it is 0.
     pub parent: u32,
+    /// Windows has no groups, and gives 0.
     pub group: u32,
     /// The foreground group of its terminal, or 0.
     pub foreground: u32,
@@ -68,6 +70,16 @@ pub fn ancestry(pid: u32) -> Option<Vec<u32>> {
     Some(line)
 }
 
+/// Whether `pid` is one of `keepers` or a process of their sessions. `None` if it went before that could be told.
+pub fn is_kept_by(pid: u32, keepers: &[u32]) -> Option<bool> {
+    // Windows keeps no trace of an orphan's ancestors, but the orphan stays in its keeper's job.
+    #[cfg(windows)]
+    if crate::windows::is_in_job_of(pid, keepers)? {
+        return Some(true);
+    }
+    Some(ancestry(pid)?.iter().any(|above| keepers.contains(above)))
+}
+
 #[cfg(all(test, unix))]
 mod tests {
     use std::io::{BufRead, BufReader};
@@ -86,6 +98,10 @@ mod tests {
         assert_eq!(descendants(child.id()).iter().map(|process| process.pid).collect::<Vec<_>>(), [grandchild]);
         assert_eq!(ancestry(grandchild).unwrap()[..3], [grandchild, child.id(), std::process::id()]);
         assert_eq!(crate::argv(child.id()).unwrap(), ["sh", "-c", script]);
+
+        assert_eq!(crate::cwd(grandchild), crate::canonicalize(".").ok());
+        assert_eq!(is_kept_by(grandchild, &[child.id()]), Some(true));
+        assert_eq!(is_kept_by(child.id(), &[grandchild]), Some(false));
 
         drop(child.stdin.take());
         child.wait().unwrap();

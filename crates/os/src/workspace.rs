@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 
 /// Canonicalises `folder` and widens it to the enclosing git root, unless that is `/` or the home folder.
 pub fn workspace_root(folder: &Path, home: Option<&Path>) -> io::Result<PathBuf> {
-    let folder = folder.canonicalize()?;
+    let folder = crate::canonicalize(folder)?;
     if !folder.is_dir() {
         return Err(io::ErrorKind::NotADirectory.into());
     }
-    let is_home = |root: &Path| home.and_then(|home| home.canonicalize().ok()).is_some_and(|home| home == root);
+    let is_home = |root: &Path| home.and_then(|home| crate::canonicalize(home).ok()).is_some_and(|home| home == root);
     let root = folder.ancestors().find(|ancestor| ancestor.join(".git").exists());
     let widened = root.filter(|root| *root != folder && root.parent().is_some() && !is_home(root));
     Ok(widened.map(Path::to_owned).unwrap_or(folder))

@@ -6,9 +6,9 @@ use std::sync::mpsc;
 use std::thread;
 use std::time::Duration;
 
-use rustix::event::{PollFd, PollFlags, poll};
 use rustix::io::retry_on_intr;
 use rustix::termios;
+use shelld_os::unix::{Watched, readable};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGWINCH};
 use signal_hook::iterator::Signals;
 
@@ -96,9 +96,8 @@ impl Keyboard {
     /// Gives 0 once stopped, or when the terminal has gone.
     pub fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let stdin = io::stdin();
-        let mut watched = [PollFd::new(&self.0, PollFlags::IN), PollFd::new(&stdin, PollFlags::IN)];
-        retry_on_intr(|| poll(&mut watched, None))?;
-        if !watched[0].revents().is_empty() {
+        let watched = [Some(Watched::reading(&self.0)), Some(Watched::reading(&stdin))];
+        if let [true, _] = retry_on_intr(|| readable(watched, None))? {
             return Ok(0);
         }
         Ok(retry_on_intr(|| rustix::io::read(&stdin, &mut *buffer))?)

@@ -154,7 +154,7 @@ fn is_same_folder(written: &str, workspace: &Path) -> bool {
         (Ok(inside), Some(home)) => home.join(inside),
         _ => written.into(),
     };
-    let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let real = |path: &Path| shelld_os::canonicalize(path).unwrap_or_else(|_| path.to_owned());
     path.is_absolute() && real(&path) == real(workspace)
 }
 

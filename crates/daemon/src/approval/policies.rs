@@ -42,7 +42,7 @@ impl Loaded {
 
 impl Policies {
     pub fn open(services: Arc<Services>) -> Self {
-        let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        let real = |path: &Path| shelld_os::canonicalize(path).unwrap_or_else(|_| path.to_owned());
         let mut temp_dirs = vec![real(&std::env::temp_dir())];
         temp_dirs.extend(["/tmp", "/var/tmp"].iter().filter(|_| cfg!(unix)).map(|folder| real(folder.as_ref())));
         temp_dirs.dedup();

@@ -201,7 +201,8 @@ impl Session {
             let record = &self.state.borrow().record;
             (record.row.pid, record.row.cwd.clone(), record.search_path.clone())
         };
-        let agrees = |real: &PathBuf| *real == told || told.canonicalize().is_ok_and(|resolved| resolved == *real);
+        let agrees =
+            |real: &PathBuf| *real == told || shelld_os::canonicalize(&told).is_ok_and(|resolved| resolved == *real);
         let real = shelld_os::cwd(pid).filter(|real| !agrees(real) && real.exists());
         (real.map_or(told, |real| lossy(&real)), search_path)
     }

@@ -77,8 +77,8 @@ impl Table {
 
     /// Whether the process runs inside a session, or cannot be shown not to.
     pub fn contains_process(&self, pid: u32) -> bool {
-        let Some(ancestry) = shelld_os::ancestry(pid) else { return true };
-        self.live().iter().filter_map(|session| session.link()).any(|link| ancestry.contains(&link.keeper_pid))
+        let keepers: Vec<u32> = self.live().iter().filter_map(|session| Some(session.link()?.keeper_pid)).collect();
+        shelld_os::is_kept_by(pid, &keepers).unwrap_or(true)
     }
 
     pub fn has_workspace(&self, workspace: &Path) -> bool {

@@ -42,8 +42,10 @@ impl Environment {
     }
 
     pub fn with(mut self, env: Option<&Env>) -> Result<Self, RpcError> {
-        if let Some(env) = env {
-            self.0.extend(checked("env", env)?);
+        for (name, value) in env.map(|env| checked("env", env)).transpose()?.into_iter().flatten() {
+            // Windows ignores case, so `PATH` must displace `Path`.
+            self.0.retain(|other, _| !(cfg!(windows) && other.eq_ignore_ascii_case(&name)));
+            self.0.insert(name, value);
         }
         Ok(self)
     }

@@ -29,6 +29,8 @@ function global:__shelld_end {
         [Console]::Out.Write((__shelld_mark "P;$($__shelld.Run);$($path.Substring(0, [Math]::Min($path.Length, 2000)))"))
     }
     $folder = $ExecutionContext.SessionState.Path.CurrentFileSystemLocation.ProviderPath
+    # The daemon believes the process's own directory, which Set-Location leaves alone.
+    if ([IO.Directory]::Exists($folder)) { try { [Environment]::CurrentDirectory = $folder } catch { } }
     if ($folder.Length -gt 2000 -or $folder -match '\p{Cc}') { $folder = '' }
     [Console]::Out.Write((__shelld_mark "E;$($__shelld.Run);$($__shelld.Status);$folder"))
 }
@@ -94,4 +96,11 @@ function global:PSConsoleHostReadLine { __shelld_host_line }
 Set-Alias -Scope Global -Option Constant PSConsoleHostReadLine __shelld_host_line
 Set-Alias -Scope Global -Option Constant prompt __shelld_prompt
 [Console]::OutputEncoding = [Text.UTF8Encoding]::new($false)
-$__shelld.Reader = [IO.StreamReader]::new([IO.FileStream]::new($__shelld_lines, 'Open', 'Read', 'ReadWrite'))
+if ([Environment]::OSVersion.Platform -eq 'Win32NT') {
+    # The file holds the full name of a pipe.
+    $__shelld.Pipe = [IO.Pipes.NamedPipeClientStream]::new('.', [IO.File]::ReadAllText($__shelld_lines).Split('\')[-1], [IO.Pipes.PipeDirection]::In)
+    $__shelld.Pipe.Connect(10000)
+} else {
+    $__shelld.Pipe = [IO.FileStream]::new($__shelld_lines, 'Open', 'Read', 'ReadWrite')
+}
+$__shelld.Reader = [IO.StreamReader]::new($__shelld.Pipe)

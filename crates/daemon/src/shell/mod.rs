@@ -6,6 +6,7 @@
 //!
 //! Those lines and the command file are part of a session's stored format: a new daemon drives old shells.
 
+mod cmd;
 mod environment;
 mod fish;
 mod posix;
@@ -31,6 +32,7 @@ pub enum Kind {
     Posix,
     Fish,
     PowerShell,
+    Cmd,
     /// A program that is only known to take `-c`.
     Other,
 }
@@ -95,6 +97,7 @@ impl Kind {
             "sh" | "dash" | "ash" => Self::Posix,
             "fish" => Self::Fish,
             "pwsh" | "pwsh-preview" | "powershell" => Self::PowerShell,
+            "cmd" => Self::Cmd,
             _ => Self::Other,
         }
     }
@@ -106,6 +109,7 @@ impl Kind {
             Self::Posix => &posix::SH,
             Self::Fish => &fish::Fish,
             Self::PowerShell => &powershell::PowerShell,
+            Self::Cmd => &cmd::Cmd,
             Self::Other => &Plain,
         }
     }

@@ -1,21 +1,20 @@
-//! The keeper's hands on Linux and macOS: one thread, asleep in `poll`.
+//! The keeper's hands on Linux and macOS: one thread, asleep until a descriptor is ready.
 
 mod shell_channel;
 mod terminal;
 
 use std::fs::File;
 use std::io::{self, Read};
-use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
-use rustix::event::{PollFd, PollFlags, Timespec};
 use rustix::io::Errno;
 use rustix::process::{Signal as UnixSignal, WaitOptions};
 use shelld_os::Process;
-use shelld_os::unix::OwnTree;
+use shelld_os::unix::{OwnTree, Watched, readable};
 use signal_hook::consts::{SIGCHLD, SIGTERM, SIGTSTP};
 
 use self::shell_channel::ShellChannel;
@@ -90,28 +89,23 @@ impl Host {
     }
 
     pub fn wait(&self, link: Option<&Link>, wants_to_type: bool, due: Option<Instant>) -> Ready {
-        let flags = |writes: bool| if writes { PollFlags::IN | PollFlags::OUT } else { PollFlags::IN };
-        let sources: [(Option<BorrowedFd<'_>>, bool); 6] = [
-            (self.outputs[0].as_ref().map(File::as_fd), wants_to_type),
-            (self.outputs[1].as_ref().map(File::as_fd), false),
-            (link.map(|link| link.stream.as_fd()), link.is_some_and(Link::is_backed_up)),
-            (Some(self.listener.as_fd()), false),
-            (Some(self.signals[0].as_fd()), false),
-            (Some(self.signals[1].as_fd()), false),
+        let sources = [
+            self.outputs[0].as_ref().map(|output| Watched { fd: output.as_fd(), for_writing: wants_to_type }),
+            self.outputs[1].as_ref().map(Watched::reading),
+            link.map(|link| Watched { fd: link.stream.as_fd(), for_writing: link.is_backed_up() }),
+            Some(Watched::reading(&self.listener)),
+            Some(Watched::reading(&self.signals[0])),
+            Some(Watched::reading(&self.signals[1])),
+            self.tree.departures().map(|fd| Watched { fd, for_writing: false }),
         ];
-        let mut polled: Vec<PollFd<'_>> =
-            sources.iter().filter_map(|(fd, writes)| Some(PollFd::from_borrowed_fd((*fd)?, flags(*writes)))).collect();
-        let timeout = due.and_then(|due| Timespec::try_from(due.saturating_duration_since(Instant::now())).ok());
-        if rustix::event::poll(&mut polled, timeout.as_ref()).is_err() {
+        let timeout = due.map(|due| due.saturating_duration_since(Instant::now()));
+        let Ok([out, err, link, connection, child, terminated, orphan]) = readable(sources, timeout) else {
             return Ready::default();
-        }
-        let mut readable = polled.iter().map(|fd| !(fd.revents() - PollFlags::OUT).is_empty());
-        let [out, err, link, connection, child, terminated] =
-            sources.map(|(fd, _)| fd.is_some() && readable.next() == Some(true));
+        };
         for (mut pipe, _) in self.signals.iter().zip([child, terminated]).filter(|(_, raised)| *raised) {
             let _ = pipe.read(&mut [0; 256]);
         }
-        Ready { output: [out, err], link, connection, child, terminated }
+        Ready { output: [out, err], link, connection, child: child || orphan, terminated }
     }
 
     pub fn accept(&self) -> Option<Stream> {
@@ -220,7 +214,7 @@ impl Host {
                 }
                 Ok(Some(_)) => {}
                 Ok(None) => return reaped,
-                Err(_) => return Reaped { none_left: true, ..reaped },
+                Err(_) => return Reaped { none_left: !self.tree.has_orphans(), ..reaped },
             }
         }
     }

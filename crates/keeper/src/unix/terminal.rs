@@ -8,11 +8,12 @@ use std::io;
 use std::os::fd::{AsFd, OwnedFd};
 use std::path::PathBuf;
 use std::process::Command;
+use std::time::Duration;
 
 use portable_pty::{MasterPty, PtySize};
-use rustix::event::{PollFd, PollFlags, Timespec};
 use rustix::fs::{Mode, OFlags};
 use rustix::termios::{self, InputModes, LocalModes, OptionalActions, QueueSelector, SpecialCodeIndex, Termios};
+use shelld_os::unix::{Watched, readable};
 
 use crate::channel::Modes;
 
@@ -94,9 +95,7 @@ impl Terminal {
 
     /// Polling also makes the kernel finish delivering what was written.
     pub fn has_unread_input(&self) -> bool {
-        let mut slave = [PollFd::new(&self.slave, PollFlags::IN)];
-        rustix::event::poll(&mut slave, Some(&Timespec::default())).is_ok()
-            && slave[0].revents().contains(PollFlags::IN)
+        matches!(readable([Some(Watched::reading(&self.slave))], Some(Duration::ZERO)), Ok([true]))
     }
 
     /// Only a flush on the slave's side drops it reliably.

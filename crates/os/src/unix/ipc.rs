@@ -2,7 +2,7 @@
 
 use std::fs::{self, Permissions};
 use std::io;
-use std::os::fd::OwnedFd;
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::Path;
@@ -10,6 +10,7 @@ use std::path::Path;
 use interprocess::local_socket::Stream;
 use interprocess::local_socket::tokio::{Listener as AsyncListener, Stream as AsyncStream};
 use interprocess::local_socket::traits::StreamCommon;
+use rustix::io::Errno;
 
 /// A socket address holds 104 bytes on macOS and 108 on Linux.
 const MAX_ADDRESS: usize = 100;
@@ -46,19 +47,52 @@ pub fn bind(socket: &Path) -> io::Result<UnixListener> {
     Ok(listener)
 }
 
+/// A connection of either kind.
+pub trait Connection: StreamCommon {
+    fn socket(&self) -> BorrowedFd<'_>;
+}
+
+impl Connection for Stream {
+    fn socket(&self) -> BorrowedFd<'_> {
+        let Self::UdSocket(stream) = self;
+        stream.as_fd()
+    }
+}
+
+impl Connection for AsyncStream {
+    fn socket(&self) -> BorrowedFd<'_> {
+        let Self::UdSocket(stream) = self;
+        stream.as_fd()
+    }
+}
+
 /// The peer's process id, if the system tells it. A peer of another user is an error.
-pub fn peer_pid(stream: &impl StreamCommon) -> io::Result<Option<u32>> {
+pub fn peer_pid(stream: &impl Connection) -> io::Result<Option<u32>> {
     let credentials = stream.peer_creds()?;
     if credentials.euid() != Some(rustix::process::geteuid().as_raw()) {
         return Err(io::Error::new(io::ErrorKind::PermissionDenied, "the other end belongs to another user"));
     }
-    Ok(credentials.pid().and_then(|pid| u32::try_from(pid).ok()).filter(|pid| *pid != 0))
+    #[cfg(target_os = "macos")]
+    let pid = local_peer_pid(stream.socket());
+    #[cfg(not(target_os = "macos"))]
+    let pid = credentials.pid();
+    Ok(pid.and_then(|pid| u32::try_from(pid).ok()).filter(|pid| *pid != 0))
+}
+
+#[cfg(target_os = "macos")]
+fn local_peer_pid(socket: BorrowedFd<'_>) -> Option<libc::pid_t> {
+    let socket = std::os::fd::AsRawFd::as_raw_fd(&socket);
+    let (mut pid, mut size): (libc::pid_t, _) = (0, size_of::<libc::pid_t>() as libc::socklen_t);
+    // SAFETY: `size` is the size of `pid`, and both outlive the call.
+    let failed =
+        unsafe { libc::getsockopt(socket, libc::SOL_LOCAL, libc::LOCAL_PEERPID, (&raw mut pid).cast(), &mut size) };
+    (failed == 0).then_some(pid)
 }
 
 /// Tells a peer that is gone from one that has only stopped sending.
 pub fn is_closed(stream: &AsyncStream) -> bool {
-    let AsyncStream::UdSocket(stream) = stream;
-    rustix::net::send(stream, &[], rustix::net::SendFlags::DONTWAIT) == Err(rustix::io::Errno::PIPE)
+    let sent = rustix::net::send(stream.socket(), &[], rustix::net::SendFlags::DONTWAIT);
+    matches!(sent, Err(Errno::PIPE | Errno::NOTCONN))
 }
 
 fn by_short_path<T>(socket: &Path, open: impl FnOnce(&Path) -> io::Result<T>) -> io::Result<T> {

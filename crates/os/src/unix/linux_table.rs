@@ -2,12 +2,11 @@
 
 use std::collections::HashMap;
 use std::fs::{self, File};
-use std::io::{self, Read};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use rustix::io::Errno;
-use rustix::process::{PidfdFlags, Signal};
 
 use super::to_pid;
 use crate::Process;
@@ -67,30 +66,4 @@ fn listed_children(parent: u32) -> Vec<Process> {
         children.extend(list.split_ascii_whitespace().filter_map(|pid| process(pid.parse().ok()?)));
     }
     children
-}
-
-pub(super) fn adopt_orphans() -> io::Result<()> {
-    Ok(rustix::process::set_child_subreaper(Some(rustix::process::getpid()))?)
-}
-
-pub(super) fn own_members() -> Vec<Process> {
-    crate::descendants(std::process::id())
-}
-
-/// Signals `pid` if it is under this process. A pidfd taken before the check keeps a reused id from being hit.
-pub(super) fn signal_own(pid: u32, signals: &[Signal]) {
-    let Some(target) = to_pid(pid) else { return };
-    let handle = rustix::process::pidfd_open(target, PidfdFlags::empty());
-    // An ancestor that has just been signalled may go in the middle of the walk.
-    let ancestry = (0..3).find_map(|_| crate::ancestry(pid));
-    if !ancestry.is_some_and(|line| line.iter().skip(1).any(|above| *above == std::process::id())) {
-        return;
-    }
-    for signal in signals {
-        let _ = match &handle {
-            Ok(handle) => rustix::process::pidfd_send_signal(handle, *signal),
-            Err(Errno::SRCH) => return,
-            Err(_) => rustix::process::kill_process(target, *signal),
-        };
-    }
 }

@@ -3,6 +3,7 @@
 pub mod activation;
 pub(crate) mod files;
 pub mod ipc;
+mod readiness;
 pub(crate) mod spawn;
 mod tree;
 
@@ -10,10 +11,23 @@ mod tree;
 #[path = "linux_blocked.rs"]
 mod blocked;
 #[cfg(target_os = "linux")]
+mod linux_tree;
+#[cfg(target_os = "linux")]
 #[path = "linux_table.rs"]
 pub(crate) mod table;
 
+#[cfg(any(target_os = "macos", test))]
+mod macos_argv;
+#[cfg(target_os = "macos")]
+mod macos_tree;
+#[cfg(target_os = "macos")]
+#[path = "macos_table.rs"]
+pub(crate) mod table;
+#[cfg(target_os = "macos")]
+use table as blocked;
+
 pub use files::create_fifo;
+pub use readiness::{Watched, readable};
 pub use spawn::{duplicate, in_own_group};
 pub use tree::OwnTree;
 

@@ -3,22 +3,26 @@
 //! Nothing here takes a process id from the caller: only this process's descendants can be signalled.
 
 use std::io;
+use std::os::fd::BorrowedFd;
 
 use rustix::process::Signal;
 
-use super::table;
+#[cfg(target_os = "linux")]
+use super::linux_tree::Tracker;
+#[cfg(target_os = "macos")]
+use super::macos_tree::Tracker;
 use crate::Process;
 
-/// Proof that this process leads its own session and inherits its descendants' orphans.
+/// Proof that this process leads its own session and keeps track of its descendants' orphans.
 #[derive(Debug)]
-pub struct OwnTree(());
+pub struct OwnTree(Tracker);
 
 impl OwnTree {
     pub fn claim() -> io::Result<Self> {
         if rustix::process::getsid(None)? != rustix::process::getpid() {
             rustix::process::setsid()?;
         }
-        table::adopt_orphans()?;
+        let tracker = Tracker::start()?;
         // The leader shares the terminal but is never in its foreground, and must outlast a hang-up or a file limit.
         for signal in
             [libc::SIGTTOU, libc::SIGTTIN, libc::SIGTSTP, libc::SIGHUP, libc::SIGINT, libc::SIGQUIT, libc::SIGXFSZ]
@@ -26,17 +30,28 @@ impl OwnTree {
             // SAFETY: ignoring a signal installs no code.
             unsafe { libc::signal(signal, libc::SIG_IGN) };
         }
-        Ok(Self(()))
+        Ok(Self(tracker))
     }
 
     pub fn members(&self) -> Vec<Process> {
-        table::own_members()
+        self.0.members()
+    }
+
+    /// Whether any member is left, asked once this process has no children. If so, [`Self::departures`] will tell when
+    /// to ask again.
+    pub fn has_orphans(&self) -> bool {
+        self.0.has_orphans()
+    }
+
+    /// Readable when an orphan has ended. `None` where orphans become this process's children.
+    pub fn departures(&self) -> Option<BorrowedFd<'_>> {
+        self.0.departures()
     }
 
     /// Sends `signals` to each member that `chosen` accepts.
     pub fn signal(&self, signals: &[Signal], chosen: impl Fn(&Process) -> bool) {
         for member in self.members().iter().filter(|member| chosen(member)) {
-            table::signal_own(member.pid, signals);
+            self.0.signal(member.pid, signals);
         }
     }
 }

@@ -111,7 +111,7 @@ impl Reviewer {
     }
 
     fn prompt(&self, question: &Question) -> Prompt {
-        let folder = question.cwd.canonicalize().unwrap_or_else(|_| question.cwd.clone());
+        let folder = shelld_os::canonicalize(&question.cwd).unwrap_or_else(|_| question.cwd.clone());
         let scripts: Vec<_> = question.scripts.iter().take(MAX_SCRIPTS).map(|path| (path, read_start(path))).collect();
         let actions = json!(question.actions);
         let (actions_text, mut is_whole) = (actions.to_string(), question.scripts.len() <= MAX_SCRIPTS);

@@ -1,0 +1,136 @@
+//! Named pipes that only this user can open.
+//!
+//! Where Unix has a socket, Windows has a small file that holds a pipe's name. The name is a keyed hash of that
+//! file's path: pipes share one namespace, and another user could take a name that can be foreseen.
+
+use std::hash::{BuildHasher, RandomState};
+use std::os::windows::io::{AsHandle, AsRawHandle, BorrowedHandle};
+use std::path::Path;
+use std::ptr::null_mut;
+use std::time::Duration;
+use std::{fs, io};
+
+use interprocess::ConnectWaitMode;
+use interprocess::local_socket::Stream;
+use interprocess::local_socket::tokio::{Listener as AsyncListener, Stream as AsyncStream};
+use interprocess::local_socket::traits::StreamCommon;
+use interprocess::os::windows::named_pipe::pipe_mode::Bytes;
+use interprocess::os::windows::named_pipe::{self, DuplexPipeStream, PipeListenerOptions};
+use interprocess::os::windows::security_descriptor::SecurityDescriptor;
+use windows_sys::Win32::System::Pipes::{DisconnectNamedPipe, PeekNamedPipe};
+
+use super::security::{self, Descriptor};
+
+const PREFIX: &str = r"\\.\pipe\shelld-";
+const BUFFER_BYTES: u32 = 64 << 10;
+/// How long a server may take to get to a new client.
+const BUSY: ConnectWaitMode = ConnectWaitMode::Timeout(Duration::from_secs(10));
+
+pub type PipeListener = named_pipe::PipeListener<Bytes, Bytes>;
+pub type Pipe = DuplexPipeStream<Bytes>;
+
+/// Connects, and checks that the server is this user's.
+pub fn connect(socket: &Path) -> io::Result<Stream> {
+    let pipe = Pipe::connect_by_path_with_wait_mode(read_name(socket)?, BUSY)?;
+    check_owner(pipe.as_handle())?;
+    Ok(Stream::NamedPipe(pipe.into()))
+}
+
+/// [`connect`] for a tokio runtime.
+pub async fn connect_async(socket: &Path) -> io::Result<AsyncStream> {
+    let pipe =
+        named_pipe::tokio::DuplexPipeStream::<Bytes>::connect_by_path_with_wait_mode(read_name(socket)?, BUSY).await?;
+    check_owner(pipe.as_handle())?;
+    Ok(AsyncStream::NamedPipe(pipe.into()))
+}
+
+/// [`bind`] for a tokio runtime.
+pub fn listen(socket: &Path) -> io::Result<AsyncListener> {
+    publish(socket, |options| Ok(AsyncListener::NamedPipe(options.create_tokio_duplex()?.into())))
+}
+
+/// Listens at `socket`, replacing what is there. The caller holds whatever lock makes that safe.
+pub fn bind(socket: &Path) -> io::Result<PipeListener> {
+    publish(socket, |options| options.create_duplex())
+}
+
+/// The peer's process id. The pipe's access list has kept out other users.
+pub fn peer_pid(stream: &impl StreamCommon) -> io::Result<Option<u32>> {
+    Ok(stream.peer_creds()?.pid())
+}
+
+/// A pipe cannot be half closed, so a peer that has stopped sending is gone.
+pub fn is_closed(stream: &AsyncStream) -> bool {
+    let AsyncStream::NamedPipe(pipe) = stream;
+    let mut unread = 0;
+    // SAFETY: with no buffer it only counts.
+    unsafe { PeekNamedPipe(pipe.as_handle().as_raw_handle(), null_mut(), 0, null_mut(), &mut unread, null_mut()) == 0 }
+}
+
+/// Sends a client away, which also wakes the threads that read from it or write to it.
+pub fn disconnect(pipe: &Pipe) {
+    // SAFETY: the handle is open.
+    unsafe { DisconnectNamedPipe(pipe.as_handle().as_raw_handle()) };
+}
+
+fn publish<T>(socket: &Path, create: impl FnOnce(PipeListenerOptions<'_>) -> io::Result<T>) -> io::Result<T> {
+    let name = format!("{PREFIX}{:016x}", RandomState::new().hash_one(socket));
+    let options = PipeListenerOptions::new()
+        .path(name.as_str())
+        .security_descriptor(Some(SecurityDescriptor::deserialize(&security::for_user_alone()?)?))
+        .input_buffer_size_hint(BUFFER_BYTES)
+        .output_buffer_size_hint(BUFFER_BYTES);
+    let listener = create(options)?;
+    fs::write(socket, &name)?;
+    Ok(listener)
+}
+
+/// A file that is still being written, or holds anything else, is like a socket that nobody listens at.
+fn read_name(socket: &Path) -> io::Result<String> {
+    let is_ours = |name: &String| name.strip_prefix(PREFIX).is_some_and(|hash| u64::from_str_radix(hash, 16).is_ok());
+    String::from_utf8(fs::read(socket)?).ok().filter(is_ours).ok_or_else(|| io::ErrorKind::ConnectionRefused.into())
+}
+
+/// Nobody can give a pipe away, so its owner made it. Nothing has been sent yet.
+fn check_owner(pipe: BorrowedHandle<'_>) -> io::Result<()> {
+    if Descriptor::of(pipe)?.0 != security::user()? {
+        return Err(io::Error::new(io::ErrorKind::PermissionDenied, "the other end belongs to another user"));
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::{Read, Write};
+
+    use super::*;
+
+    #[test]
+    fn a_pipe_is_found_through_its_file_and_lets_in_one_user() {
+        let scratch = tempfile::tempdir().unwrap();
+        let socket = scratch.path().join("s.sock");
+        assert_eq!(connect(&socket).unwrap_err().kind(), io::ErrorKind::NotFound);
+
+        let listener = bind(&socket).unwrap();
+        let mut client = connect(&socket).unwrap();
+        let mut server = listener.accept().unwrap();
+        assert_eq!(peer_pid(&client).unwrap(), Some(std::process::id()));
+        let (owner, descriptor) = Descriptor::of(server.as_handle()).unwrap();
+        assert_eq!((owner, descriptor.entries().unwrap().matches('(').count()), (security::user().unwrap(), 1));
+
+        client.write_all(b"ping").unwrap();
+        let mut heard = [0; 4];
+        server.read_exact(&mut heard).unwrap();
+        assert_eq!(&heard, b"ping");
+    }
+
+    #[test]
+    fn a_stale_or_foreign_file_leads_nowhere() {
+        let scratch = tempfile::tempdir().unwrap();
+        let socket = scratch.path().join("s.sock");
+        drop(bind(&socket).unwrap());
+        assert_eq!(connect(&socket).unwrap_err().kind(), io::ErrorKind::NotFound);
+        fs::write(&socket, scratch.path().join("other").to_str().unwrap()).unwrap();
+        assert_eq!(connect(&socket).unwrap_err().kind(), io::ErrorKind::ConnectionRefused);
+    }
+}
