@@ -22,10 +22,12 @@ function simplify(schema, keepsNull) {
   if (cases) return cases.length === 1 ? { ...cases[0], description } : { description, oneOf: cases };
   if (!schema.type) return { description, tsType: "unknown" };
   const types = [schema.type].flat().filter((type) => keepsNull || type !== "null");
-  if (types.length > 1) return { description, oneOf: types.map((type) => inner({ ...schema, type, description: undefined })) };
+  if (types.length > 1)
+    return { description, oneOf: types.map((type) => inner({ ...schema, type, description: undefined })) };
   const [type] = types;
   if (type === "null") return { type };
-  if (type === "object" && !properties && !additionalProperties) return { description, tsType: "Record<string, never>" };
+  if (type === "object" && !properties && !additionalProperties)
+    return { description, tsType: "Record<string, never>" };
   return {
     ...schema,
     type,

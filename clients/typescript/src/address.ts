@@ -2,7 +2,7 @@
 
 import { once } from "node:events";
 import { existsSync } from "node:fs";
-import { mkdtemp, open, rm, stat, symlink } from "node:fs/promises";
+import { mkdtemp, open, readFile, rm, stat, symlink } from "node:fs/promises";
 import { Socket } from "node:net";
 import { homedir, tmpdir } from "node:os";
 import { join, resolve } from "node:path";
@@ -11,6 +11,7 @@ import { ShelldError, errno, messageOf } from "./error.js";
 const SOCKET = "shelld.sock";
 /** A socket address holds 104 bytes on macOS and 108 on Linux. */
 const MAX_ADDRESS = 100;
+const PIPE_NAME = /^\\\\\.\\pipe\\shelld-[0-9a-f]+$/;
 
 export class Address {
   /** The folder that the caller or `SHELLD_HOME` chose, if either did. */
@@ -39,6 +40,7 @@ export class Address {
   async open(): Promise<Socket | undefined> {
     const path = join(this.stateDir, SOCKET);
     try {
+      if (process.platform === "win32") return await openPipe(path);
       // Node cannot ask who the peer is, so the socket's owner stands in for it.
       if ((await stat(path)).uid !== process.geteuid?.()) throw new Error("it belongs to another user");
       return await (Buffer.byteLength(path) > MAX_ADDRESS ? openByAlias(this.stateDir) : openSocket(path));
@@ -53,6 +55,12 @@ async function openSocket(path: string): Promise<Socket> {
   const socket = new Socket().connect({ path });
   await once(socket, "connect");
   return socket;
+}
+
+/** On Windows the socket is a file that holds a pipe's name. One that is still being written leads nowhere. */
+async function openPipe(file: string): Promise<Socket | undefined> {
+  const name = await readFile(file, "utf8");
+  return PIPE_NAME.test(name) ? openSocket(name) : undefined;
 }
 
 async function openByAlias(folder: string): Promise<Socket> {

@@ -3,7 +3,7 @@
 import { type ConnectOptions, Connector, type Link } from "./connector.js";
 import { ShelldError, cancelled, isShelldError } from "./error.js";
 import { type OutputParams, follow, isLastPage } from "./output.js";
-import type { EventsSubscribeParams, Hello, Methods, ReadParams, Reply, RunParams } from "./protocol.js";
+import type { EventsSubscribeParams, Hello, Methods, ReadParams, Reply, Role, RunParams } from "./protocol.js";
 import { Feed, type Subscriber, type Subscription, notify } from "./subscriptions.js";
 import type { CallOptions } from "./wire.js";
 
@@ -35,6 +35,7 @@ export async function connect(options: ClientOptions = {}, { signal }: CallOptio
  * `disconnected` and is never repeated, except a `read` by `cursor` or `run`, which changes nothing and resumes.
  */
 export class Client {
+  readonly role: Role;
   readonly #closing = new AbortController();
   readonly #connector: Connector;
   readonly #feeds = new Set<Feed>();
@@ -60,6 +61,7 @@ export class Client {
   readonly history = this.#method("history");
 
   constructor(options: ClientOptions = {}) {
+    this.role = options.role ?? "agent";
     this.#connector = new Connector(options, this.#closing.signal);
   }
 
@@ -222,7 +224,8 @@ export class Client {
   /** Records that there is no connection, and tries for one after `pause` if a subscription needs it. */
   #wait(reason: ShelldError, pause: number): void {
     // A failed start explains more than the bare absence that later retries find.
-    const isNews = this.#state !== "disconnected" || reason.kind !== "not_running" || this.#error?.kind === "disconnected";
+    const isNews =
+      this.#state !== "disconnected" || reason.kind !== "not_running" || this.#error?.kind === "disconnected";
     if (isNews) this.#setState("disconnected", reason);
     clearTimeout(this.#retry);
     if (this.#feeds.size === 0) return;

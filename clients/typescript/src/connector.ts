@@ -3,7 +3,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Address } from "./address.js";
 import { ShelldError, isShelldError } from "./error.js";
-import { Launch } from "./launch.js";
+import { Launch, startByShellctl } from "./launch.js";
 import type { Hello, Role } from "./protocol.js";
 import { Wire } from "./wire.js";
 
@@ -23,7 +23,7 @@ export interface ConnectOptions {
   start?: boolean;
   /** The daemon's folder. Default: `SHELLD_HOME`, else the user's own. */
   home?: string;
-  /** The daemon's program. Default: `shelld` on `PATH`. */
+  /** The `shelld` to run. By default `shellctl` starts it, through the login service if there is one. */
   program?: string;
 }
 
@@ -58,7 +58,8 @@ export class Connector {
           "run `shellctl daemon restart` in a terminal of your own",
       );
     }
-    const launch = new Launch(this.address, this.#options.program ?? "shelld");
+    if (!this.#options.program) await startByShellctl(this.address, START_TIMEOUT_MS);
+    const launch = new Launch(this.address, this.#options.program || "shelld");
     try {
       const started = await this.#keepTrying(performance.now() + START_TIMEOUT_MS, launch);
       if (started) return started;
@@ -83,7 +84,8 @@ export class Connector {
     const socket = await this.address.open();
     if (!socket) return undefined;
     const wire = new Wire(socket);
-    const giveUp = () => wire.close(new ShelldError("connect_failed", "the daemon does not answer; run `shellctl doctor`"));
+    const giveUp = () =>
+      wire.close(new ShelldError("connect_failed", "the daemon does not answer; run `shellctl doctor`"));
     const timer = setTimeout(giveUp, START_TIMEOUT_MS);
     try {
       const hello = await wire.call("hello", { client: this.#options.name, role: this.#options.role }, this.#closing);

@@ -1,6 +1,7 @@
 // Starts the daemon. Several clients may do so at once: the daemon's lock picks the one that stays.
 
 import { type ChildProcess, spawn } from "node:child_process";
+import { once } from "node:events";
 import { join, resolve, sep } from "node:path";
 import type { Address } from "./address.js";
 import { ShelldError } from "./error.js";
@@ -11,6 +12,20 @@ const LOCK_TAKEN = 3;
 const RETRY_PAUSE_MS = 250;
 /** How much of a failed daemon's message is kept. */
 const MESSAGE_LENGTH = 16 << 10;
+
+function environment(address: Address): NodeJS.ProcessEnv {
+  return { ...process.env, SHELLD_SESSION: undefined, SHELLD_HOME: address.home };
+}
+
+/**
+ * Has shellctl start the daemon, since it goes through the login service if there is one. If that fails the daemon
+ * is run directly, which works or brings its own complaint.
+ */
+export async function startByShellctl(address: Address, timeout: number): Promise<void> {
+  const options = { cwd: "/", env: environment(address), stdio: "ignore", windowsHide: true } as const;
+  const child = spawn("shellctl", ["list"], options);
+  await once(child, "exit", { signal: AbortSignal.timeout(timeout) }).catch(() => child.pid && child.kill());
+}
 
 /** The attempts of one client to get a daemon going. */
 export class Launch {
@@ -31,14 +46,16 @@ export class Launch {
     if (this.#child || performance.now() < this.#nextTry) return;
     const child = spawn(this.#program, ["--detached"], {
       cwd: "/",
-      env: { ...process.env, SHELLD_SESSION: undefined, SHELLD_HOME: this.#address.home },
+      env: environment(this.#address),
       stdio: ["ignore", "ignore", "pipe"],
       detached: true,
       windowsHide: true,
     });
     this.#child = child;
     let message = "";
-    child.stderr.setEncoding("utf8").on("data", (text: string) => (message = (message + text).slice(0, MESSAGE_LENGTH)));
+    child.stderr
+      .setEncoding("utf8")
+      .on("data", (text: string) => (message = (message + text).slice(0, MESSAGE_LENGTH)));
     child.on("error", (error) => {
       this.#failure = `cannot run ${this.#program}: ${error.message}; install it on PATH, or say where it is`;
     });
@@ -48,7 +65,8 @@ export class Launch {
         this.#child = undefined;
         this.#nextTry = performance.now() + RETRY_PAUSE_MS;
       } else {
-        this.#failure ??= message.trim().replace(/^shelld: /, "") || this.seeLog(`it ended with ${String(code ?? signal)}`);
+        this.#failure ??=
+          message.trim().replace(/^shelld: /, "") || this.seeLog(`it ended with ${String(code ?? signal)}`);
       }
     });
   }

@@ -5,14 +5,20 @@ const POLL_MS = 30_000;
 const PAGE_BYTES = 256 << 10;
 
 /** Without `cursor`, output starts where `run` does, or else where the log does. */
-export type OutputParams = Pick<ReadParams, "workspace" | "session" | "run" | "cursor" | "format" | "stream" | "max_bytes">;
+export type OutputParams = Pick<
+  ReadParams,
+  "workspace" | "session" | "run" | "cursor" | "format" | "stream" | "max_bytes"
+>;
 
 /** Whether nothing follows this page: of its command if `ofRun`, else of its session. */
 export function isLastPage(reply: Reply, ofRun: boolean): boolean {
   return !reply.more && (reply.state === "exited" || (ofRun && reply.exit_code !== undefined));
 }
 
-export async function* follow(read: (params: ReadParams) => Promise<Reply>, params: OutputParams): AsyncGenerator<Reply, void> {
+export async function* follow(
+  read: (params: ReadParams) => Promise<Reply>,
+  params: OutputParams,
+): AsyncGenerator<Reply, void> {
   const ofRun = params.run != null;
   let next: ReadParams = {
     ...params,

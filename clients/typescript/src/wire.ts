@@ -74,7 +74,10 @@ export class Wire {
   }
 
   /** Gives the function that ends the subscription. */
-  async subscribe(params: Methods["events.subscribe"]["params"], listener: (event: Event) => void): Promise<() => void> {
+  async subscribe(
+    params: Methods["events.subscribe"]["params"],
+    listener: (event: Event) => void,
+  ): Promise<() => void> {
     // An event may be in the same chunk as the reply, so the listener cannot wait for the promise.
     const listen = (id: unknown) => this.#listeners.set(id as number, listener);
     const subscription = (await this.#request("events.subscribe", params, undefined, listen)) as number;
@@ -135,7 +138,10 @@ export class Wire {
     if (method !== undefined) {
       if (method === "event" && params) this.#listeners.get(params.subscription)?.(params.result);
     } else if (error) {
-      const refusal = new ShelldError(error.data?.kind ?? "internal", error.message, { ...error.data, code: error.code });
+      const refusal = new ShelldError(error.data?.kind ?? "internal", error.message, {
+        ...error.data,
+        code: error.code,
+      });
       // An error that names no call would leave one of them waiting for ever.
       if (id == null) this.close(refusal);
       else this.#waiters.get(id)?.reject(refusal);
@@ -150,7 +156,8 @@ function encode(message: object): string {
   const line = JSON.stringify({ jsonrpc: "2.0", ...message }, (name, value: unknown) => {
     const refusal = (problem: string) => new ShelldError("invalid_params", `param \`${name}\`: ${problem}`);
     if (typeof value === "number" && !Number.isFinite(value)) throw refusal(`${value} is not a finite number`);
-    if (typeof value === "string" && /\p{Surrogate}/u.test(`${name} ${value}`)) throw refusal("it is not valid Unicode");
+    if (typeof value === "string" && /\p{Surrogate}/u.test(`${name} ${value}`))
+      throw refusal("it is not valid Unicode");
     return value;
   });
   if (Buffer.byteLength(line) >= MESSAGE_BYTES) throw new ShelldError("limit", "a message may have 8 MiB at most");

@@ -32,7 +32,10 @@ test("a waiting call holds up no other", async (t) => {
   const agent = client();
   const slow = agent.run({ workspace, command: `${HELD}; echo slow`, until: "exit" });
   const quick = await Promise.all([1, 2, 3].map((n) => agent.run({ workspace, command: `echo ${n}` })));
-  assert.deepEqual(quick.map((reply) => reply.output), ["1\n", "2\n", "3\n"]);
+  assert.deepEqual(
+    quick.map((reply) => reply.output),
+    ["1\n", "2\n", "3\n"],
+  );
   release();
   assert.equal((await slow).output, "slow\n");
 });
@@ -116,7 +119,10 @@ test("pages add up to the whole, and the last has the exit code", async (t) => {
   const pages = [];
   const command = "seq -f '%g é🦀' 20000; exit 7";
   for await (const page of client().stream({ workspace, command, max_bytes: 9001 })) pages.push(page);
-  assert.equal(pages.map((page) => page.output).join(""), Array.from({ length: 20000 }, (_, n) => `${n + 1} é🦀\n`).join(""));
+  assert.equal(
+    pages.map((page) => page.output).join(""),
+    Array.from({ length: 20000 }, (_, n) => `${n + 1} é🦀\n`).join(""),
+  );
   assert.equal(pages.at(-1).exit_code, 7);
 });
 

@@ -28,7 +28,8 @@ export function world(t, policy = OPEN, folder = "state") {
     return clients.at(-1);
   };
   const person = client({ name: "person", role: "person" });
-  const shellctl = (...words) => spawnSync(join(bin, "shellctl"), words, { env: { ...process.env, SHELLD_HOME: home } });
+  const shellctl = (...words) =>
+    spawnSync(join(bin, "shellctl"), words, { env: { ...process.env, SHELLD_HOME: home } });
   t.after(async () => {
     for (const one of clients) one.disconnect();
     // Sessions outlive a killed daemon, so one is started to close them.

@@ -1,0 +1,140 @@
+// Terminal tools for the Vercel AI SDK.
+
+import type { Tool } from "ai";
+import { z } from "zod";
+import type { Client } from "./client.js";
+import { isShelldError } from "./error.js";
+import { Mandate, type ModelOptions } from "./model.js";
+import type { Reply } from "./protocol.js";
+import type { CallOptions } from "./wire.js";
+
+const LONGEST_WAIT_MS = 600_000;
+
+export interface TerminalToolsOptions extends ModelOptions {
+  /** The most bytes of output in one result. Default: 16384. */
+  maxBytes?: number;
+}
+
+/** What a tool gives instead of throwing. */
+export interface ToolFailure {
+  error: string;
+  kind: string;
+}
+
+const NEXT_STEP: Partial<Record<string, string>> = {
+  running: "It is still running: wait with terminal_read, or stop it with terminal_interrupt.",
+  waiting_for_input: "It waits for input: answer with terminal_send.",
+  waiting_for_secret: "It waits for a password: ask the user to type it after `shellctl attach SESSION`.",
+};
+
+// Optional fields take null too, since some providers have the model fill in every one.
+const session = z.string().describe("A session's id or name");
+const cwd = z.string().nullish().describe("The starting folder; default: the workspace");
+const run = z.string().nullish();
+const reason = z.string().nullish().describe("Why this is needed, shown to the user if they must approve it");
+const wait = {
+  wait_ms: z.int().min(0).max(LONGEST_WAIT_MS).nullish().describe("The longest wait; running out stops nothing"),
+  pattern: z.string().nullish().describe("A regex: return as soon as the output matches"),
+};
+
+function define<Shape extends z.ZodRawShape, Output>(
+  description: string,
+  shape: Shape,
+  act: (input: z.infer<z.ZodObject<Shape>>, options: CallOptions) => Promise<Output>,
+) {
+  type Input = Parameters<typeof act>[0];
+  const inputSchema = z.strictObject(shape) as z.ZodType<Input>;
+  const tool: Tool<Input, unknown> = {
+    description,
+    inputSchema,
+    async execute(input, { abortSignal: signal }) {
+      try {
+        return await act(input, { signal });
+      } catch (error) {
+        signal?.throwIfAborted();
+        if (!isShelldError(error)) throw error;
+        return { error: error.message, kind: error.kind };
+      }
+    },
+  };
+  return tool as Tool<Input, Output | ToolFailure>;
+}
+
+async function advise(call: Promise<Reply>): Promise<Reply & { next?: string }> {
+  const reply = await call;
+  const next = reply.more
+    ? "There is more output: go on with terminal_read."
+    : reply.exit_code === undefined && NEXT_STEP[reply.state]?.replace("SESSION", reply.session);
+  return next ? { ...reply, next } : reply;
+}
+
+/** Tools with which a model works in real terminals. It can neither choose the workspace nor approve. */
+export function terminalTools(client: Client, options: TerminalToolsOptions = {}) {
+  const mandate = new Mandate(client, options);
+  const { workspace } = mandate;
+  const max_bytes = options.maxBytes;
+  return {
+    terminal_run: define(
+      "Run a bash command in a real terminal. Returns when it ends or waits for input, or after wait_ms (30000). " +
+        "Without `session` it gets a fresh shell.",
+      {
+        command: z.string(),
+        session: session
+          .nullish()
+          .describe("An idle session from terminal_create, which keeps its folder and variables"),
+        cwd: cwd.describe("The folder, only without `session`; default: the workspace"),
+        kill_after_ms: z.int().positive().nullish().describe("Stop the command after this long"),
+        ...wait,
+        reason,
+      },
+      (input, call) => advise(client.run({ ...input, ...mandate.ask(), max_bytes }, call)),
+    ),
+    terminal_create: define(
+      "Start a shell that lasts, for commands that share a folder and variables, or for a server.",
+      { name: z.string().nullish().describe("A name to use as `session`"), cwd },
+      (input, call) => client.create({ ...input, ...mandate.ask() }, call),
+    ),
+    terminal_send: define(
+      "Type into a session: `text`, then `keys`, then Enter. Returns when the program waits again, or after wait_ms (5000).",
+      {
+        session,
+        run: run.describe("Fail if this command has ended, so that an answer cannot reach the shell"),
+        text: z.string().nullish(),
+        keys: z.array(z.string()).nullish().describe("Names such as enter, tab, escape, up, ctrl-c"),
+        enter: z.boolean().nullish().describe("Default: true after `text` with no `keys` and no final newline"),
+        ...wait,
+        reason,
+      },
+      (input, call) => {
+        const enter = input.enter ?? (input.text != null && !input.text.endsWith("\n") && !input.keys?.length);
+        return advise(client.send({ ...input, enter, ...mandate.ask(), max_bytes }, call));
+      },
+    ),
+    terminal_read: define(
+      "Read a session's new output, waiting up to wait_ms (0) for it. For a part that was `omitted`, give `cursor` and `end`.",
+      {
+        session,
+        run: run.describe("Read this command's output and exit code"),
+        cursor: z.int().min(0).nullish(),
+        end: z.int().min(0).nullish(),
+        last_lines: z.int().positive().nullish(),
+        until: z.enum(["output", "settled", "exit"]).nullish().describe("Wait for any output, a prompt, or the end"),
+        ...wait,
+      },
+      (input, call) => advise(client.read({ ...input, workspace, max_bytes }, call)),
+    ),
+    terminal_interrupt: define("Stop a session's command, and keep its shell.", { session }, (input, call) =>
+      advise(client.interrupt({ ...input, workspace }, call)),
+    ),
+    terminal_close: define("End a session and all its processes.", { session }, async (input, call) => {
+      await client.close({ ...input, workspace }, call);
+      return { closed: input.session };
+    }),
+    terminal_list: define("List the workspace's live sessions.", {}, async (_, call) => {
+      const { sessions } = await client.list({ workspace }, call);
+      return {
+        sessions: sessions.map(({ session, name, state, cwd, command }) => ({ session, name, state, cwd, command })),
+      };
+    }),
+  };
+}

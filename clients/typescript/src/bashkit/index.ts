@@ -1,0 +1,47 @@
+// A bashkit `Sandbox` whose commands and file access go through the approval service.
+
+import { constants } from "node:fs";
+import { access } from "node:fs/promises";
+import { delimiter, isAbsolute, join } from "node:path";
+import type { Sandbox } from "bashkit";
+import type { Client } from "../client.js";
+import { Mandate, type ModelOptions } from "../model.js";
+import { type CommandOptions, commands } from "./commands.js";
+import { files } from "./files.js";
+import type { ShelldSandbox } from "./sandbox.js";
+
+export type { ExecResult, ShelldSandbox } from "./sandbox.js";
+
+export interface SandboxOptions extends ModelOptions, CommandOptions {
+  /** The shell word that runs ripgrep. Default: `rg` if it is on `PATH`, else the copy that bashkit installs. */
+  rgPath?: string;
+}
+
+export async function createSandbox(client: Client, options: SandboxOptions = {}): Promise<ShelldSandbox> {
+  const mandate = new Mandate(client, options);
+  const sandbox: ShelldSandbox = {
+    ...commands(mandate, options),
+    ...files(mandate),
+    workingDirectory: mandate.workspace,
+    rgPath: options.rgPath ?? (await findRipgrep()),
+  };
+  return sandbox satisfies Sandbox;
+}
+
+/** An installed one comes first: a program that lies in the workspace is judged as the project's code. */
+async function findRipgrep(): Promise<string | undefined> {
+  const name = process.platform === "win32" ? "rg.exe" : "rg";
+  for (const folder of (process.env.PATH ?? "").split(delimiter).filter(isAbsolute)) {
+    if (
+      await access(join(folder, name), constants.X_OK).then(
+        () => true,
+        () => false,
+      )
+    )
+      return "rg";
+  }
+  // Not a literal, so that a bundler does not insist on it.
+  const bundled = "@vscode/ripgrep";
+  const { rgPath } = (await import(bundled).catch(() => ({}))) as { rgPath?: string };
+  return rgPath && `'${rgPath.replaceAll("'", String.raw`'\''`)}'`;
+}
