@@ -1,0 +1,151 @@
+"""The client's behaviour, written once, for asyncio."""
+
+import asyncio
+import os
+import time
+from collections.abc import AsyncGenerator
+from typing import Any, Self, Unpack
+
+from ._connector import Connector, Options
+from ._error import ShelldError
+from ._methods import AsyncMethods
+from ._wire import Feed, Wire
+from .protocol import Event, EventsSubscribeParams, Hello, ReadParams, Reply, RunParams
+
+# How often one read may lose its connection and resume.
+MAX_RESUMES = 8
+POLL_MS = 30_000
+PAGE_BYTES = 256 << 10
+# While events are followed and there is no daemon, it is looked for after these pauses, doubling.
+FIRST_PAUSE = 0.1
+LONGEST_PAUSE = 2.0
+
+
+class AsyncClient(AsyncMethods):
+    """Connects at its first call, and again at the next one after a loss.
+
+    A call that loses its connection raises `disconnected` and is never repeated, except a `read` by `cursor` or `run`,
+    which changes nothing and resumes. Cancelling a call withdraws its approval request, and stops no command.
+    """
+
+    def __init__(self, **options: Unpack[Options]) -> None:
+        self._connector = Connector(options)
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.disconnect()
+
+    async def connect(self) -> Hello:
+        """Connects now, if there is no connection, and gives the daemon's version and features."""
+        return (await self._connector.link()).hello
+
+    async def disconnect(self) -> None:
+        """Ends the client's calls for good. Sessions go on."""
+        self._connector.close()
+        # The socket is closed in the loop's next turn.
+        await asyncio.sleep(0)
+
+    async def call(self, method: str, /, **params: Any) -> Any:
+        """Calls any method. What starts a session gets this process's environment, unless `base_env` is given."""
+        if method == "create" or (method == "run" and params.get("session") is None):
+            params.setdefault("base_env", _environment())
+        is_repeatable = method == "read" and (params.get("cursor") is not None or params.get("run") is not None)
+        began, wait_ms, losses = time.monotonic(), params.get("wait_ms"), 0
+        while True:
+            wire = (await self._connector.link()).wire
+            if losses and isinstance(wait_ms, int):
+                params["wait_ms"] = max(0, wait_ms - round((time.monotonic() - began) * 1000))
+            try:
+                return await wire.call(method, params)
+            except ShelldError as error:
+                if not is_repeatable or error.kind != "disconnected" or (losses := losses + 1) > MAX_RESUMES:
+                    raise
+
+    async def output(self, **params: Unpack[ReadParams]) -> AsyncGenerator[Reply, None]:
+        """Follows output, page by page, until `run` ends, or without one until the session does.
+
+        Without `cursor` it starts where `run` does, or else where the log does. It stops early at `end` or at a match
+        of `pattern`. It resumes after a restart of the daemon, and moves no default cursor.
+        """
+        of_run, end, state = params.get("run") is not None, params.get("end"), None
+        if not of_run and params.get("cursor") is None:
+            params["cursor"] = 0
+        params = {"stream": "stdout", "max_bytes": PAGE_BYTES, "wait_ms": POLL_MS, **params}
+        while True:
+            reply = await self.read(**params)
+            is_last = (
+                _is_last_page(reply, of_run) or reply.get("matched") or (end is not None and reply["cursor"] >= end)
+            )
+            # The id replaces a name, which a newer session could take over.
+            params["session"], params["cursor"] = reply["session"], reply["cursor"]
+            params.pop("last_lines", None)
+            if is_last or reply["output"] or reply.get("lost_bytes") or reply["state"] != state:
+                yield reply
+            if is_last:
+                return
+            state = reply["state"]
+
+    async def stream(self, **params: Unpack[RunParams]) -> AsyncGenerator[Reply, None]:
+        """Runs a command and follows its `output`. Leaving the loop does not stop the command."""
+        params["wait_ms"], params["overflow"] = 0, "page"
+        first = await self.run(**params)
+        rest: ReadParams = {
+            "workspace": params["workspace"],
+            "session": first["session"],
+            "run": first.get("run"),
+            "cursor": first["cursor"],
+            "format": params.get("format"),
+            "max_bytes": params.get("max_bytes") or PAGE_BYTES,
+        }
+        yield first
+        if not _is_last_page(first, of_run=True):
+            async for reply in self.output(**rest):
+                yield reply
+
+    async def events(self, **params: Unpack[EventsSubscribeParams]) -> AsyncGenerator[Event, None]:
+        """Follows changes of sessions, runs and approvals, across connections.
+
+        `lagged` means "list now": it comes first, after each reconnection, and when the reader has fallen behind.
+        A daemon that has crashed is started again, and one that was stopped is waited for.
+        """
+        wire = (await self._connector.link()).wire
+        while True:
+            feed = Feed()
+            try:
+                await wire.call("events.subscribe", params, feed)
+                yield {"kind": "lagged"}
+                while event := await feed.queue.get():
+                    yield event
+            except ShelldError as error:
+                if error.kind != "disconnected":
+                    raise
+            finally:
+                wire.unsubscribe(feed)
+            wire = await self._outwait_absence()
+
+    async def _outwait_absence(self) -> Wire:
+        pause, has_crashed = FIRST_PAUSE, False
+        while True:
+            try:
+                return (await self._connector.link(starts=has_crashed)).wire
+            except ShelldError as error:
+                if error.kind not in ("not_running", "inside_session"):
+                    raise
+            await asyncio.sleep(pause := min(pause * 2, LONGEST_PAUSE))
+            # A daemon that is stopped removes its socket, and one that crashes leaves it.
+            has_crashed = self._connector.address.socket.exists()
+
+
+def _is_last_page(reply: Reply, of_run: bool) -> bool:
+    return not reply.get("more") and (reply["state"] == "exited" or (of_run and "exit_code" in reply))
+
+
+def _environment() -> dict[str, str]:
+    """JSON carries only Unicode, so other bytes become U+FFFD."""
+
+    def text(value: str) -> str:
+        return os.fsencode(value).decode(errors="replace")
+
+    return {text(name): text(value) for name, value in os.environ.items()}

@@ -1,0 +1,132 @@
+"""One connection: JSON-RPC lines, and the calls that wait for replies."""
+
+import asyncio
+import copy
+import itertools
+import json
+import os
+from collections.abc import Mapping
+from typing import Any
+
+from ._error import ShelldError
+from .protocol import Event
+
+MESSAGE_BYTES = 8 << 20
+QUEUED_EVENTS = 1024
+
+
+class Feed:
+    """The events of one subscription. `None` follows the last."""
+
+    def __init__(self) -> None:
+        self.queue: asyncio.Queue[Event | None] = asyncio.Queue()
+        self.subscription: int | None = None
+
+    def put(self, event: Event) -> None:
+        if self.queue.qsize() >= QUEUED_EVENTS:
+            while not self.queue.empty():
+                self.queue.get_nowait()
+            event = {"kind": "lagged"}
+        self.queue.put_nowait(event)
+
+
+class Wire:
+    def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        self.failure: ShelldError | None = None
+        self._writer = writer
+        self._ids = itertools.count(1)
+        self._waiters: dict[int, tuple[asyncio.Future[Any], Feed | None]] = {}
+        self._feeds: dict[int, Feed] = {}
+        self._reading = asyncio.create_task(self._read(reader))
+
+    async def call(self, method: str, params: Mapping[str, object], feed: Feed | None = None) -> Any:
+        if self.failure:
+            raise copy.copy(self.failure)
+        number = next(self._ids)
+        line = _encode(method, params, id=number)
+        reply: asyncio.Future[Any] = asyncio.get_running_loop().create_future()
+        self._waiters[number] = (reply, feed)
+        self._writer.write(line)
+        try:
+            return await reply
+        except asyncio.CancelledError:
+            self._notify("cancel", id=number)
+            raise
+        finally:
+            del self._waiters[number]
+
+    def unsubscribe(self, feed: Feed) -> None:
+        if feed.subscription in self._feeds:
+            del self._feeds[feed.subscription]
+            self._notify("events.unsubscribe", subscription=feed.subscription)
+
+    def close(self, reason: ShelldError) -> None:
+        if self.failure:
+            return
+        self.failure = reason
+        self._writer.close()
+        self._reading.cancel()
+        for reply, _ in self._waiters.values():
+            if not reply.done():
+                reply.set_exception(copy.copy(reason))
+        for feed in self._feeds.values():
+            feed.queue.put_nowait(None)
+
+    def _notify(self, method: str, **params: object) -> None:
+        if not self.failure:
+            self._writer.write(_encode(method, params))
+
+    async def _read(self, reader: asyncio.StreamReader) -> None:
+        try:
+            while (line := await reader.readline()).endswith(b"\n"):
+                self._route(json.loads(line))
+        except OSError:
+            pass
+        except (ValueError, LookupError, TypeError, AttributeError) as error:
+            self.close(ShelldError("parse_error", f"cannot understand the daemon's reply: {error}"))
+        finally:
+            message = "the connection to the daemon was lost; the call may or may not have taken effect"
+            self.close(ShelldError("disconnected", message))
+
+    def _route(self, message: dict[str, Any]) -> None:
+        if "method" in message:
+            if message["method"] == "event" and (feed := self._feeds.get(message["params"]["subscription"])):
+                feed.put(message["params"]["result"])
+            return
+        if message.get("id") is None:
+            # An error that names no call would leave one of them waiting for ever.
+            self.close(_refusal(message["error"]))
+            return
+        reply, feed = self._waiters.get(message["id"], (None, None))
+        if reply is None or reply.done():
+            return
+        if "error" in message:
+            reply.set_exception(_refusal(message["error"]))
+            return
+        # An event may be read before the caller wakes, so its feed is registered here.
+        if feed:
+            feed.subscription = message["result"]
+            self._feeds[message["result"]] = feed
+        reply.set_result(message["result"])
+
+
+def _refusal(error: dict[str, Any]) -> ShelldError:
+    data = error.get("data") or {}
+    kind = data.get("kind", "internal")
+    return ShelldError(kind, error["message"], error["code"], data.get("approval"), data.get("run"))
+
+
+def _encode(method: str, params: Mapping[str, object], **envelope: int) -> bytes:
+    """Refuses what the daemon could not tie to its call."""
+    fields = []
+    for name, value in params.items():
+        try:
+            text = json.dumps({name: value}, ensure_ascii=False, allow_nan=False, default=os.fspath)
+            fields.append(text[1:-1].encode())
+        except (TypeError, ValueError) as error:
+            raise ShelldError("invalid_params", f"param `{name}` cannot be sent as JSON: {error}") from None
+    head = json.dumps({"jsonrpc": "2.0", **envelope, "method": method})[:-1].encode()
+    line = b'%b, "params": {%b}}\n' % (head, b", ".join(fields))
+    if len(line) > MESSAGE_BYTES:
+        raise ShelldError("limit", "a message may have 8 MiB at most")
+    return line

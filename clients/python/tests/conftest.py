@@ -1,0 +1,83 @@
+import os
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+from shelld import Client, ShelldError
+
+BIN = Path(os.environ.get("SHELLD_BIN") or Path(__file__).parents[3] / "target/debug").absolute()
+# A command that ends once the test has called `release`.
+HELD = "until [ -e released ]; do sleep 0.02; done"
+
+
+def until(probe):
+    """Waits for `probe` to give something, and gives that."""
+    deadline = time.monotonic() + 30
+    while not (value := probe()):
+        assert time.monotonic() < deadline, "it never came true"
+        time.sleep(0.01)
+    return value
+
+
+def raises(kind, match=None):
+    return pytest.raises(ShelldError, match=match, check=lambda error: error.kind == kind)
+
+
+class World:
+    """A scratch home, daemon folder and workspace. The daemon starts on demand."""
+
+    def __init__(self, root):
+        # Every test reaches its daemon at a path too long for a socket address, unless it says otherwise.
+        self.home, self.workspace = root / ("long-é" * 20), root / "work"
+        self.home.mkdir(mode=0o700)
+        self.workspace.mkdir()
+        self.profile("open")
+
+    def profile(self, name):
+        (self.home / "policy.toml").write_text(f'profile = "{name}"\n')
+
+    def release(self):
+        (self.workspace / "released").touch()
+
+    def shellctl(self, *words):
+        return subprocess.run(["shellctl", *words], capture_output=True, timeout=60).stdout
+
+    def kill_daemon(self):
+        with Client() as witness:
+            pid = witness.daemon_info()["pid"]
+        os.kill(pid, signal.SIGKILL)
+        until(lambda: subprocess.run(["ps", "-p", str(pid)], capture_output=True).returncode)
+
+
+@pytest.fixture
+def world(tmp_path, monkeypatch):
+    world = World(tmp_path)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("SHELLD_HOME", str(world.home))
+    monkeypatch.setenv("PATH", str(BIN), prepend=os.pathsep)
+    yield world
+    # Sessions outlive a killed daemon, so one is started to close them.
+    monkeypatch.delenv("SHELLD_SESSION", raising=False)
+    (world.home / "config.toml").unlink(missing_ok=True)
+    world.shellctl("list")
+    world.shellctl("daemon", "stop", "--close-sessions")
+
+
+@pytest.fixture
+def workspace(world):
+    return world.workspace
+
+
+@pytest.fixture
+def agent(world):
+    with Client(name="test") as client:
+        yield client
+
+
+@pytest.fixture
+def person(world):
+    with Client(role="person") as client:
+        yield client

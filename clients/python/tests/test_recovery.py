@@ -1,0 +1,96 @@
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+from conftest import HELD, raises, until
+
+import shelld._wire
+from shelld import Client
+
+
+def test_a_stream_loses_and_repeats_nothing_when_the_daemon_is_killed(world, agent, workspace):
+    pages = []
+
+    def text():
+        return "".join(page["output"] for page in pages)
+
+    def follow():
+        for page in agent.stream(workspace=workspace, command=f"seq 500; {HELD}; seq 501 1000; exit 5"):
+            pages.append(page)
+
+    with ThreadPoolExecutor() as pool:
+        following = pool.submit(follow)
+        try:
+            until(lambda: text().endswith("500\n"))
+            world.kill_daemon()
+        finally:
+            world.release()
+        following.result()
+    assert text() == "".join(f"{n + 1}\n" for n in range(1000))
+    assert pages[-1]["exit_code"] == 5
+
+
+def test_a_run_and_a_send_are_not_repeated_after_a_loss(world, agent, workspace):
+    session = agent.create(workspace=workspace)["session"]
+    wait = {"workspace": workspace, "until": "exit", "wait_ms": 60_000}
+    tallies = [workspace / "ran", workspace / "sent"]
+    with ThreadPoolExecutor() as pool:
+        calls = [
+            pool.submit(agent.run, **wait, command=f"echo x >> ran; {HELD}"),
+            pool.submit(agent.send, **wait, session=session, text=f"echo x >> sent; {HELD}\n"),
+        ]
+        until(lambda: all(tally.exists() for tally in tallies))
+        world.kill_daemon()
+        assert [call.exception().kind for call in calls] == ["disconnected"] * 2
+    world.release()
+    until(lambda: all(row["status"] == "ended" for row in agent.history(workspace=workspace)["runs"]))
+    assert [tally.read_text() for tally in tallies] == ["x\n"] * 2
+
+
+def test_events_outlive_a_crash_and_say_when_to_list(world, agent, workspace):
+    events = agent.events(workspace=workspace)
+    assert next(events) == {"kind": "lagged"}
+    world.kill_daemon()
+    assert next(events) == {"kind": "lagged"}
+    agent.run(workspace=workspace, command="echo after")
+    assert next(event for event in events if event["kind"] == "run")["command"] == "echo after"
+
+
+def test_events_wait_for_a_daemon_that_was_stopped(world, agent):
+    events = agent.events()
+    next(events)
+    world.shellctl("daemon", "stop")
+    with ThreadPoolExecutor() as pool:
+        resumed = pool.submit(next, events)
+        # Long enough for the retries that would start one after a crash.
+        time.sleep(1.5)
+        assert not resumed.done()
+        world.shellctl("list")
+        assert resumed.result() == {"kind": "lagged"}
+
+
+def test_a_reader_that_falls_behind_is_told_to_list(agent, workspace, monkeypatch):
+    monkeypatch.setattr(shelld._wire, "QUEUED_EVENTS", 2)
+    events = agent.events(workspace=workspace)
+    next(events)
+    for _ in range(3):
+        agent.run(workspace=workspace, command="true")
+    assert next(events) == {"kind": "lagged"}
+
+
+def test_a_refused_subscription_says_why(agent, workspace):
+    with raises("invalid_params", "workspace"):
+        next(agent.events(workspace=workspace / "absent"))
+
+
+def test_disconnecting_ends_calls_for_good_and_no_session(person, workspace):
+    agent = Client()
+    events = agent.events()
+    next(events)
+    with ThreadPoolExecutor() as pool:
+        waiting = pool.submit(agent.run, workspace=workspace, command=HELD, until="exit")
+        until(lambda: person.list(workspace=workspace)["sessions"])
+        agent.disconnect()
+        assert waiting.exception().kind == "client_closed"
+    with raises("client_closed"):
+        next(events)
+    assert person.list(workspace=workspace)["sessions"][0]["state"] == "running"
