@@ -14,6 +14,7 @@ use tokio::sync::Notify;
 use crate::approval::Approvals;
 use crate::config::{Config, ConfigError};
 use crate::events::Events;
+use crate::removal::{self, Removed};
 use crate::session::Table;
 use crate::store::{Store, StoreError};
 use crate::{logging, rpc};
@@ -68,10 +69,10 @@ fn start(detached: bool) -> Result<(), StartError> {
     for folder in [paths.state_dir.clone(), paths.sessions()] {
         shelld_os::create_private_dir(&folder).map_err(|error| StartError::File(folder, error))?;
     }
-    let _lock = take_lock(&paths)?;
+    let lock = take_lock(&paths)?;
     let config = Config::load(&paths.config())?;
     logging::start(paths.daemon_log(), !detached);
-    shelld_os::raise_descriptor_limit();
+
     let audit_bytes = u64::from(config.audit_mib.get()) << 20;
     let store =
         Store::open(&paths.database(), audit_bytes).map_err(|error| StartError::Store(paths.database(), error))?;
@@ -82,8 +83,11 @@ fn start(detached: bool) -> Result<(), StartError> {
         .thread_keep_alive(THREAD_KEEP_ALIVE)
         .enable_all()
         .build()?;
-    let served =
-        runtime.block_on(serve(Arc::new(Services { paths, config, store, events: Events::default() }), detached));
+    let served = runtime.block_on(serve(
+        Arc::new(Services { paths, config, store, events: Events::default() }),
+        &lock,
+        detached,
+    ));
     runtime.shutdown_background();
     served
 }
@@ -99,7 +103,7 @@ fn take_lock(paths: &Paths) -> Result<File, StartError> {
     }
 }
 
-async fn serve(services: Arc<Services>, detached: bool) -> Result<(), StartError> {
+async fn serve(services: Arc<Services>, lock: &File, detached: bool) -> Result<(), StartError> {
     let terminated = termination()?;
     let sessions = Table::open(services.clone()).await;
     if sessions.contains_process(std::process::id()) {
@@ -115,7 +119,7 @@ async fn serve(services: Arc<Services>, detached: bool) -> Result<(), StartError
 
     let daemon = Arc::new(Daemon { services: services.clone(), sessions, approvals, stop: Notify::new() });
     tokio::select! {
-        () = rpc::serve(listener, daemon.clone()) => {}
+        () = keep_listening(listener, &daemon, lock) => {}
         () = services.store.write_behind() => {}
         () = daemon.stop.notified() => {}
         () = terminated => {}
@@ -136,6 +140,25 @@ fn listen(socket: &Path) -> io::Result<(Listener, bool)> {
         return Ok((listener, false));
     }
     Ok((shelld_os::ipc::listen(socket)?, true))
+}
+
+/// A socket that was removed is made anew. With the whole folder gone, the next client starts another daemon.
+async fn keep_listening(mut listener: Listener, daemon: &Arc<Daemon>, lock: &File) {
+    let paths = &daemon.services.paths;
+    loop {
+        let removed = tokio::select! {
+            () = rpc::serve(listener, daemon.clone()) => return,
+            removed = removal::notice(paths, lock) => removed,
+        };
+        match (matches!(removed, Removed::Socket)).then(|| shelld_os::ipc::listen(&paths.socket())) {
+            Some(Ok(fresh)) => listener = fresh,
+            _ => break,
+        }
+    }
+    tracing::warn!("the state folder is gone; commands that are running go on, and their sessions end with them");
+    daemon.sessions.abandon_all().await;
+    // No orderly end: the paths that it would clean up may be another daemon's by now.
+    std::process::exit(1);
 }
 
 #[cfg(unix)]

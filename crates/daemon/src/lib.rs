@@ -8,6 +8,7 @@ mod config;
 mod daemon;
 mod events;
 mod logging;
+mod removal;
 mod rpc;
 mod session;
 mod shell;

@@ -26,8 +26,8 @@ pub enum Request {
     /// Hands a command to a live shell: drops unread input, appends the payload to the log, writes `script` to
     /// the command file and `line` to the shell. `memo` is kept for the next daemon.
     Begin { run: u64, memo: String, script: String, line: String },
-    /// Writes `line` to a live shell, unless it has yet to read an earlier one.
-    Prompt { line: String },
+    /// Writes `line` to a live shell. Without `always`, only if it has read every earlier one.
+    Prompt { line: String, always: bool },
     /// Types the payload, unless `run` is no longer the current one. The echo of its first `secret` bytes is removed.
     Input { id: u64, run: u64, secret: usize },
     /// Drops what `run` left unread, and puts back the terminal's modes from before it if asked to.

@@ -150,7 +150,7 @@ impl Keeper {
                 (id, self.host.resize(cols, rows).map(|()| None).map_err(|error| error.to_string()))
             }
             Request::Begin { run, memo, script, line } => return self.begin(run, memo, &script, &line, payload),
-            Request::Prompt { line } => return self.host.prompt(&line),
+            Request::Prompt { line, always } => return self.host.prompt(&line, always),
             Request::Tidy { run, .. } | Request::Signal { run, .. } if run != current => return,
             Request::Tidy { restore_modes, .. } => return self.tidy(restore_modes),
             Request::Signal { target, signal, .. } => return self.host.signal(target, signal),

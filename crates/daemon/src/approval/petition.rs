@@ -90,7 +90,12 @@ impl Petition {
             let is_stale = |ticket: &mut Ticket| {
                 desk.find(&ticket.approval).is_none_or(|index| desk.entries[index].key != matter.key)
             };
-            self.ticket.take_if(is_stale).into_iter().for_each(|ticket| ticket.withdraw(&mut desk));
+            if let Some(ticket) = self.ticket.take_if(is_stale) {
+                // Another call that waited with this one may have taken a denial, which is for both.
+                let refusal = ticket.news.borrow().clone().map(|message| denial(message, ticket.run.clone()));
+                ticket.withdraw(&mut desk);
+                refusal.map_or(Ok(()), Err)?;
+            }
             let index = desk.entries.iter().position(|entry| entry.key == matter.key && !self.caller.is_person);
             let is_denied = matter.case.judgement.verdict.decision == Decision::Deny;
             match index.map(|index| (index, desk.entries[index].row.status)) {
@@ -131,20 +136,15 @@ impl Petition {
         }
         let Some(ticket) = &mut self.ticket else { return Ok(()) };
         let deadline = *self.deadline.get_or_insert_with(|| Instant::now() + self.ask.wait);
-        let news = if ticket.is_counted { timeout_at(deadline, ticket.news.changed()).await.ok() } else { None };
-        match (news, ticket.news.borrow().clone()) {
-            // Another call that waited with this one has taken the denial.
-            (Some(Err(_)), Some(message)) => Err(denial(message, ticket.run.clone())),
-            (Some(_), _) => Ok(()),
-            (None, _) => {
-                let Ticket { approval, reason, .. } = &*ticket;
-                let mut error = ErrorKind::ApprovalPending.because(format!(
-                    "this needs a person's approval. {reason} They can answer with `shellctl approve {approval}`; then repeat the same call"
-                ));
-                (error.data.approval, error.data.run) = (Some(approval.clone()), ticket.run.clone());
-                Err(error)
-            }
+        if ticket.is_counted && timeout_at(deadline, ticket.news.changed()).await.is_ok() {
+            return Ok(());
         }
+        let Ticket { approval, reason, run, .. } = &*ticket;
+        let advice = format!("They can answer with `shellctl approve {approval}`; then repeat the same call");
+        let mut error =
+            ErrorKind::ApprovalPending.because(format!("this needs a person's approval. {reason} {advice}"));
+        (error.data.approval, error.data.run) = (Some(approval.clone()), run.clone());
+        Err(error)
     }
 
     /// Takes back the request, unless another call waits for it too.

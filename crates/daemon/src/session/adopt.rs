@@ -28,7 +28,10 @@ impl Table {
         let stored = store.unended_sessions().unwrap_or_default();
         let mut found: Vec<(SessionId, Option<SessionRecord>)> =
             stored.into_iter().map(|record| (record.row.session.clone(), Some(record))).collect();
-        if store.is_new {
+        // Damage in the runs would otherwise show only after the choice below.
+        let _ = store.open_runs();
+        if store.is_new() {
+            found.clear();
             let folders = fs::read_dir(self.services.paths.sessions()).into_iter().flatten().flatten();
             found.extend(folders.filter_map(|folder| Some((SessionId(folder.file_name().into_string().ok()?), None))));
         }
@@ -50,6 +53,17 @@ impl Table {
         for row in store.open_runs().unwrap_or_default().into_iter().filter(|row| !running.contains(&row.run)) {
             let status = if row.start.is_some() { RunStatus::Ended } else { RunStatus::Expired };
             store.later(Write::Run(Box::new(RunRow { status, ..row })));
+        }
+    }
+
+    /// The next daemon adopts only what the database knows.
+    pub(super) async fn refill_new_databases(self: Arc<Self>) {
+        loop {
+            self.services.store.replaced.notified().await;
+            for session in self.live() {
+                session.save();
+                session.latest_run().inspect(|run| self.services.store.later(Write::Run(Box::new(run.row().clone()))));
+            }
         }
     }
 

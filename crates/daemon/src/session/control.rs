@@ -96,7 +96,7 @@ impl Session {
     pub(super) fn ask_for_end_mark(&self) {
         let run = self.state.borrow().running().filter(|_| !self.one_shot);
         if let (Some(run), Ok(dialect)) = (run, self.shell.live()) {
-            self.tell(&Request::Prompt { line: dialect.end_line(run.number) }, &[]);
+            self.tell(&Request::Prompt { line: dialect.end_line(run.number), always: false }, &[]);
         }
     }
 

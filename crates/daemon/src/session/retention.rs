@@ -13,12 +13,16 @@ use crate::sync::{blocking, lock};
 
 /// A burst of one-shots is looked at once.
 const PAUSE: Duration = Duration::from_millis(200);
+/// A younger folder may be that of a keeper that is about to be used.
+const MIN_STRAY_AGE: Duration = Duration::from_secs(600);
 const TRIM_RUNS_INTERVAL: Duration = Duration::from_secs(600);
 
 impl Table {
     /// Sleeps until a session ends or the oldest one expires.
     pub(super) async fn enforce_retention(self: Arc<Self>) {
         let mut trimmed: Option<Instant> = None;
+        tokio::time::sleep(PAUSE).await;
+        blocking(|| self.sweep_strays());
         loop {
             if trimmed.is_none_or(|at| at.elapsed() >= TRIM_RUNS_INTERVAL) {
                 trimmed = Some(Instant::now());
@@ -30,6 +34,22 @@ impl Table {
                 Ok(None) | Err(_) => self.changed.notified().await,
             }
             tokio::time::sleep(PAUSE).await;
+        }
+    }
+
+    /// Removes old folders that the database does not know: those of keepers that were killed unused, and of
+    /// sessions that went with a damaged database.
+    fn sweep_strays(&self) {
+        let keep = self.services.config.keep_ended().max(MIN_STRAY_AGE);
+        for folder in std::fs::read_dir(self.services.paths.sessions()).into_iter().flatten().flatten() {
+            let age = folder.metadata().and_then(|metadata| metadata.modified()).ok().and_then(|at| at.elapsed().ok());
+            let is_unknown = |id: &str| {
+                matches!(self.services.store.session_by_id(id), Ok(None))
+                    && self.live().iter().all(|session| session.id.0 != id)
+            };
+            if age.is_some_and(|age| age > keep) && folder.file_name().to_str().is_some_and(is_unknown) {
+                let _ = std::fs::remove_dir_all(folder.path());
+            }
         }
     }
 

@@ -19,10 +19,15 @@ use crate::workspace::Workspace;
 
 /// Ended sessions that stay in memory. The others are loaded when they are asked for.
 const RECENT_SESSIONS: usize = 64;
+/// A keeper's socket and process, and a segment of each log. A quarter of all descriptors is left for connections.
+const SESSION_DESCRIPTORS: usize = 4;
+const OWN_DESCRIPTORS: usize = 24;
 
 pub struct Table {
     pub(super) services: Arc<Services>,
     pub(super) spare: Spare,
+    /// How many live sessions the limit on descriptors allows.
+    descriptor_room: usize,
     /// What ended sessions take on disk.
     pub(super) ended_bytes: AtomicU64,
     /// A session has started or ended, so there may be something to purge.
@@ -64,10 +69,21 @@ pub struct Lookup {
 impl Table {
     pub async fn open(services: Arc<Services>) -> Arc<Self> {
         let (spare, entries) = (Spare::default(), Mutex::default());
-        let table = Arc::new(Self { services, spare, entries, ended_bytes: AtomicU64::new(0), changed: Notify::new() });
+        let descriptors = usize::try_from(shelld_os::raise_descriptor_limit()).unwrap_or(usize::MAX);
+        let descriptor_room = (descriptors - descriptors / 4).saturating_sub(OWN_DESCRIPTORS) / SESSION_DESCRIPTORS;
+        let table = Arc::new(Self {
+            services,
+            spare,
+            descriptor_room,
+            entries,
+            ended_bytes: AtomicU64::new(0),
+            changed: Notify::new(),
+        });
         table.ended_bytes.store(table.services.store.ended_disk_bytes().unwrap_or(0), Ordering::Relaxed);
         table.adopt_all().await;
+        table.services.store.flush();
         tokio::spawn(table.clone().enforce_retention());
+        tokio::spawn(table.clone().refill_new_databases());
         table
     }
 
@@ -199,6 +215,12 @@ impl Table {
                 ErrorKind::Limit.because(format!("{} sessions are live (`max_live`); close some", config.max_live))
             );
         }
+        if live >= self.descriptor_room {
+            let message = format!(
+                "{live} sessions are live, and the daemon has descriptors for no more; close some, or raise `ulimit -n` and restart it"
+            );
+            return Err(ErrorKind::Limit.because(message));
+        }
         let berth = self.spare.take();
         entries.expected.push((berth.id.clone(), seat));
         Ok(Admission { table: self.clone(), id: berth.id.clone(), berth: Some(berth) })
@@ -274,6 +296,16 @@ impl Table {
         self.ended_bytes.fetch_add(session.state.borrow().record.disk_bytes(), Ordering::Relaxed);
         session.state.send_modify(|state| state.link = None);
         self.changed.notify_one();
+    }
+
+    /// For when no daemon will find these sessions again: each shell is told to exit once its command has ended.
+    pub async fn abandon_all(&self) {
+        for session in self.live() {
+            if let Some(dialect) = session.shell.live().ok().filter(|_| !session.one_shot) {
+                session.tell(&Request::Prompt { line: dialect.exit_line().into(), always: true }, &[]);
+            }
+            session.probe().await;
+        }
     }
 
     pub async fn dismiss_spare(&self) {

@@ -39,7 +39,7 @@ function global:__shelld_end {
 function global:__shelld_read {
     if ($null -eq $__shelld.Line) { $__shelld.Line = $__shelld.Reader.ReadLineAsync() }
     $line = $__shelld.Line.Result
-    if ($null -eq $line) { [Environment]::Exit(129) }
+    if ($null -eq $line -or $line -eq 'exit') { [Environment]::Exit(129) }
     $line
 }
 

@@ -45,7 +45,7 @@ __shelld_end() {
 
 HISTFILE=/dev/null
 set --
-unset ENV
+unset ENV __shelld_init
 case $__shelld_previous in ?*) export ENV="$__shelld_previous" ;; esac
 case $__shelld_rc in ?*) [ -r "${ENV-}" ] && . "$ENV" ;; esac
 \unalias -a

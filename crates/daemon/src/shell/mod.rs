@@ -82,6 +82,10 @@ pub trait LiveDialect: Sync {
     fn line(&self) -> &'static str;
     /// The line that prints `run`'s end mark again.
     fn end_line(&self, run: u64) -> String;
+    /// The line that ends the shell. A shell with stopped jobs must be told twice.
+    fn exit_line(&self) -> &'static str {
+        "\nexit\nexit\n"
+    }
     /// What to type when an interrupt has gone unheeded, for a shell whose own prompts wake only for a key.
     fn wake_keys(&self) -> &'static [u8] {
         b""

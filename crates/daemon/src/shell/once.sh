@@ -1,5 +1,5 @@
 # Loads the user's rc file for a one-shot command, without its banners, aliases or job control.
-unset ENV
+unset ENV __shelld_init
 case $__shelld_previous in ?*) export ENV="$__shelld_previous" ;; esac
 [ -r "${ENV-}" ] && . "$ENV" >/dev/null 2>&1
 \unalias -a

@@ -64,7 +64,8 @@ impl Posix {
         match self.loader {
             Loader::RcFile => invocation.args = vec!["--rcfile".into(), path.to_string_lossy().into_owned()],
             Loader::ZDotDir => invocation.env.push(("ZDOTDIR", setting.folder.into())),
-            Loader::Env => invocation.env.push(("ENV", path.into())),
+            // The shell expands ENV, which would mangle a path with a `$` in it.
+            Loader::Env => invocation.env.extend([("ENV", "$__shelld_init".into()), ("__shelld_init", path.into())]),
         }
         invocation.args.extend(args.iter().map(|arg| (*arg).to_owned()));
 

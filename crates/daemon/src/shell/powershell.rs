@@ -67,6 +67,10 @@ impl LiveDialect for PowerShell {
         format!("{run}\n")
     }
 
+    fn exit_line(&self) -> &'static str {
+        "exit\n"
+    }
+
     fn wake_keys(&self) -> &'static [u8] {
         b"\x03\r"
     }

@@ -8,9 +8,9 @@ mod queries;
 mod writes;
 
 use std::collections::VecDeque;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::Duration;
 
 use rusqlite::Connection;
@@ -49,16 +49,52 @@ pub struct Store {
     has_waiting: Notify,
     audit_bytes: u64,
     last_run: AtomicU64,
-    /// It was created at this start, so it may not know every session that is still running.
-    pub is_new: bool,
+    path: PathBuf,
+    is_failing: AtomicBool,
+    /// It was created since this start, so it may not know every session that is still running.
+    is_new: AtomicBool,
+    /// A damaged database has been replaced by an empty one.
+    pub replaced: Notify,
 }
 
 impl Store {
     pub fn open(path: &Path, audit_bytes: u64) -> Result<Self, StoreError> {
         let (database, is_new) = open::open(path)?;
-        let last_run: i64 = database.query_row("SELECT coalesce(max(id), 0) FROM runs", [], |row| row.get(0))?;
+        let last_run: i64 = database.query_row("SELECT max(id) FROM runs", [], |row| row.get(0)).unwrap_or(0);
         let (database, last_run) = (Mutex::new(database), AtomicU64::new(last_run.cast_unsigned()));
-        Ok(Self { database, waiting: Mutex::default(), has_waiting: Notify::new(), audit_bytes, last_run, is_new })
+        Ok(Self {
+            database,
+            waiting: Mutex::default(),
+            has_waiting: Notify::new(),
+            audit_bytes,
+            last_run,
+            path: path.to_owned(),
+            is_new: is_new.into(),
+            is_failing: false.into(),
+            replaced: Notify::new(),
+        })
+    }
+
+    pub fn is_new(&self) -> bool {
+        self.is_new.load(Ordering::Relaxed)
+    }
+
+    /// Damage may lie anywhere in the file, and shows only when that page is used. The work is then done again on
+    /// a new database.
+    fn despite_damage<T>(
+        &self,
+        database: &mut Connection,
+        mut work: impl FnMut(&mut Connection) -> Result<T, StoreError>,
+    ) -> Result<T, StoreError> {
+        match work(database) {
+            Err(error) if open::is_damage(&error) => {
+                open::replace(database, &self.path, &error)?;
+                self.is_new.store(true, Ordering::Relaxed);
+                self.replaced.notify_one();
+                work(database)
+            }
+            outcome => outcome,
+        }
     }
 
     /// Ids grow with the clock, so they stay unique even if the database is replaced.
@@ -88,13 +124,17 @@ impl Store {
         if earlier.is_empty() && writes.is_empty() {
             return Ok(());
         }
-        let mut attempt = || -> Result<(), StoreError> {
+        let attempt = |database: &mut Connection| -> Result<(), StoreError> {
             let transaction = database.transaction()?;
             earlier.iter().chain(writes).try_for_each(|write| write.apply(&transaction, self.audit_bytes))?;
             Ok(transaction.commit()?)
         };
-        attempt().inspect_err(|error| {
-            tracing::warn!(%error, "cannot write to the database");
+        let outcome = self.despite_damage(&mut database, attempt);
+        let was_failing = self.is_failing.swap(outcome.is_err(), Ordering::Relaxed);
+        outcome.inspect_err(|error| {
+            if !was_failing {
+                tracing::warn!(%error, "cannot write to the database");
+            }
             let mut waiting = lock(&self.waiting);
             let later = std::mem::replace(&mut *waiting, earlier);
             waiting.extend(later);
@@ -123,9 +163,9 @@ impl Store {
         let _ = self.query(|database| Ok(database.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")?));
     }
 
-    fn query<T>(&self, query: impl FnOnce(&Connection) -> Result<T, StoreError>) -> Result<T, StoreError> {
+    fn query<T>(&self, query: impl Fn(&Connection) -> Result<T, StoreError>) -> Result<T, StoreError> {
         self.flush();
-        query(&lock(&self.database))
+        self.despite_damage(&mut lock(&self.database), |database| query(database))
     }
 }
 

@@ -24,13 +24,22 @@ const SETTINGS: &str = "
 /// Also says whether the database is new.
 pub fn open(path: &Path) -> Result<(Connection, bool), StoreError> {
     match try_open(path) {
-        Err(StoreError::Database(error)) if is_damage(&error) => {
-            let aside = set_aside(path)?;
-            tracing::error!(%error, kept = %aside.display(), "the database is damaged; starting a new one");
-            try_open(path)
-        }
+        Err(error) if is_damage(&error) => start_over(path, &error).map(|database| (database, true)),
         opened => opened,
     }
+}
+
+/// If this fails, `database` is left with no tables, so that every write fails too.
+pub fn replace(database: &mut Connection, path: &Path, damage: &StoreError) -> Result<(), StoreError> {
+    *database = Connection::open_in_memory()?;
+    *database = start_over(path, damage)?;
+    Ok(())
+}
+
+fn start_over(path: &Path, damage: &StoreError) -> Result<Connection, StoreError> {
+    let aside = set_aside(path)?;
+    tracing::error!(%damage, kept = %aside.display(), "the database is damaged; starting a new one");
+    Ok(try_open(path)?.0)
 }
 
 fn try_open(path: &Path) -> Result<(Connection, bool), StoreError> {
@@ -50,7 +59,8 @@ fn try_open(path: &Path) -> Result<(Connection, bool), StoreError> {
     Ok((database, format == 0))
 }
 
-fn is_damage(error: &rusqlite::Error) -> bool {
+pub fn is_damage(error: &StoreError) -> bool {
+    let StoreError::Database(error) = error else { return false };
     matches!(error.sqlite_error_code(), Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase))
 }
 

@@ -88,12 +88,17 @@ impl Store {
         self.query(|database| Ok(database.query_row(query, [path.to_string_lossy()], |row| row.get(0)).optional()?))
     }
 
-    fn documents<T: DeserializeOwned>(&self, query: &str, params: impl Params) -> Found<Vec<T>> {
+    fn documents<T: DeserializeOwned>(&self, query: &str, params: impl Params + Copy) -> Found<Vec<T>> {
         Ok(self.page(query, params, PAGE_BYTES)?.into_iter().map(|(_, document)| document).collect())
     }
 
     /// The ids and documents that a query gives, up to `max_bytes` of them but at least one.
-    fn page<T: DeserializeOwned>(&self, query: &str, params: impl Params, max_bytes: usize) -> Found<Vec<(u64, T)>> {
+    fn page<T: DeserializeOwned>(
+        &self,
+        query: &str,
+        params: impl Params + Copy,
+        max_bytes: usize,
+    ) -> Found<Vec<(u64, T)>> {
         self.query(|database| {
             let mut statement = database.prepare_cached(query)?;
             let mut rows = statement.query(params)?;
@@ -104,7 +109,9 @@ impl Store {
                 if bytes > max_bytes && !page.is_empty() {
                     break;
                 }
-                page.push((row.get(0).map(i64::cast_unsigned)?, serde_json::from_str(&document)?));
+                // One unreadable row must not hide the others.
+                let id = row.get(0).map(i64::cast_unsigned)?;
+                page.extend(serde_json::from_str(&document).ok().map(|document| (id, document)));
             }
             Ok(page)
         })

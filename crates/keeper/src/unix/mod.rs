@@ -154,8 +154,8 @@ impl Host {
         self.channel.as_mut().ok_or(io::ErrorKind::BrokenPipe)?.hand_over(script, line)
     }
 
-    pub fn prompt(&self, line: &str) {
-        self.channel.iter().for_each(|channel| channel.prompt(line));
+    pub fn prompt(&self, line: &str, always: bool) {
+        self.channel.iter().for_each(|channel| channel.prompt(line, always));
     }
 
     fn foreground_group(&self) -> u32 {
@@ -183,7 +183,8 @@ impl Host {
         // Output that Ctrl-S has stopped would hold back the command's end.
         self.terminal().into_iter().for_each(Terminal::resume_output);
         let group = self.foreground_group();
-        self.tree.signal(&[signal], |member| match target {
+        // A stopped process would act on nothing.
+        self.tree.signal(&[signal, UnixSignal::CONT], |member| match target {
             Target::Shell => Some(member.pid) == self.shell,
             Target::Foreground => Some(member.pid) != self.shell && member.group == group,
         });

@@ -37,8 +37,8 @@ impl ShellChannel {
         self.lines.write_all(line.as_bytes())
     }
 
-    pub fn prompt(&self, line: &str) {
-        if rustix::io::ioctl_fionread(&self.lines) == Ok(0) {
+    pub fn prompt(&self, line: &str, always: bool) {
+        if always || rustix::io::ioctl_fionread(&self.lines) == Ok(0) {
             let _ = (&self.lines).write_all(line.as_bytes());
         }
     }

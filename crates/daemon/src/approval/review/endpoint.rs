@@ -46,6 +46,9 @@ impl Endpoint {
         let messages = json!([{ "role": "system", "content": instructions }, { "role": "user", "content": prompt }]);
         let body = json!({ "model": self.config.model, "messages": messages, "stream": false });
         let mut response = request.send(body.to_string()).map_err(|error| error.to_string())?;
+        if !response.status().is_success() {
+            return Err(format!("http status: {}", response.status().as_u16()));
+        }
         let body = response.body_mut().with_config().limit(MAX_RESPONSE_BYTES).read_to_vec();
         let body: Value = serde_json::from_slice(&body.map_err(|error| error.to_string())?).unwrap_or_default();
         let content = body["choices"][0]["message"]["content"].as_str();
