@@ -2,5 +2,9 @@
 
 #![cfg(unix)]
 
+mod approval;
 mod cli;
+mod durability;
+mod sessions;
 mod support;
+mod terminal;

@@ -141,7 +141,8 @@ impl Bed {
         Terminal::spawn(self, program, args)
     }
 
-    fn reap(&self) {
+    /// Ends the daemon that the bed started, if it still runs, and waits for it.
+    pub fn reap(&self) {
         if let Some(mut daemon) = self.daemon.lock().unwrap_or_else(|poisoned| poisoned.into_inner()).take() {
             let _ = daemon.kill();
             let _ = daemon.wait();

@@ -104,3 +104,31 @@ pub fn assert_lacks(text: &str, part: &str) {
 pub fn signal(pid: u32, signal: rustix::process::Signal) {
     let _ = rustix::process::kill_process(rustix::process::Pid::from_raw(pid as i32).unwrap(), signal);
 }
+
+pub const PATIENCE_MS: u64 = PATIENCE.as_millis() as u64;
+
+/// Asserts a reply's output and exit code.
+#[track_caller]
+pub fn assert_gives(reply: &Value, output: &str, exit_code: i32) {
+    assert_eq!((&reply["output"], &reply["exit_code"]), (&json!(output), &json!(exit_code)), "{reply:#}");
+}
+
+/// One field of each row.
+pub fn column(rows: &[Value], key: &str) -> Value {
+    rows.iter().map(|row| row[key].clone()).collect()
+}
+
+/// The process ids that a command printed.
+#[track_caller]
+pub fn pids(output: &Value) -> Vec<u32> {
+    text(output).split_whitespace().map(|word| word.parse().unwrap()).collect()
+}
+
+/// Every file under a folder.
+pub fn files_under(folder: &Path) -> Vec<std::path::PathBuf> {
+    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    entries
+        .flat_map(|path| if path.is_dir() { files_under(&path) } else { vec![path] })
+        .filter(|path| path.is_file())
+        .collect()
+}

@@ -174,3 +174,54 @@ impl Rpc {
         text(&self.ok("read", json!({ "session": session, "cursor": 0, "end": 0 }))["state"]).into()
     }
 }
+
+impl Rpc {
+    /// Runs a one-shot.
+    #[track_caller]
+    pub fn once(&mut self, command: &str) -> Value {
+        self.ok("run", json!({ "command": command }))
+    }
+
+    /// Starts a command, and returns once it has printed `pattern`. Without a session it is a one-shot.
+    #[track_caller]
+    pub fn run_until(&mut self, session: Option<&str>, command: &str, pattern: &str) -> Value {
+        let reply = self.ok("run", json!({ "session": session, "command": command, "pattern": pattern }));
+        assert_eq!(reply["matched"], true, "{reply:#}");
+        reply
+    }
+
+    /// Types text, and returns when the program has settled.
+    #[track_caller]
+    pub fn send(&mut self, session: &str, text: &str) -> Value {
+        self.ok("send", json!({ "session": session, "text": text, "wait_ms": PATIENCE_MS }))
+    }
+
+    /// The default cursor's output, once the command has ended.
+    #[track_caller]
+    pub fn read_to_exit(&mut self, session: &str) -> Value {
+        let params = json!({ "session": session, "until": "exit", "overflow": "elide", "wait_ms": PATIENCE_MS });
+        self.ok("read", params)
+    }
+
+    /// Every page of a run, to its end.
+    #[track_caller]
+    pub fn pages(&mut self, run: &Value, format: &str, max_bytes: usize) -> Vec<String> {
+        let mut params = json!({ "session": run["session"], "run": run["run"], "format": format, "max_bytes": max_bytes, "wait_ms": PATIENCE_MS });
+        let mut pages = Vec::new();
+        loop {
+            let page = self.ok("read", params.clone());
+            assert!(page.get("lost_bytes").is_none(), "{page:#}");
+            pages.push(text(&page["output"]).into());
+            params["cursor"] = page["cursor"].clone();
+            if page.get("exit_code").is_some() && page.get("more").is_none() {
+                return pages;
+            }
+        }
+    }
+
+    /// The rows of a listing method, such as `rows("history", "runs")`.
+    #[track_caller]
+    pub fn rows(&mut self, method: &str, key: &str) -> Vec<Value> {
+        self.ok(method, json!({}))[key].as_array().unwrap().clone()
+    }
+}

@@ -1,0 +1,67 @@
+use crate::support::*;
+
+const COMMAND: &str = "git tag v1";
+
+fn grant(client: &mut Rpc, session: Option<&str>, scope: &str) {
+    let approval = client.asks("run", json!({ "session": session, "command": COMMAND }));
+    client.resolve(&approval, "allow", scope);
+    assert!(passes(client, session));
+}
+
+fn passes(client: &mut Rpc, session: Option<&str>) -> bool {
+    client.call("run", json!({ "session": session, "command": COMMAND })).is_ok()
+}
+
+#[test]
+fn a_session_grant_holds_in_that_session_across_a_restart_and_ends_with_it() {
+    let bed = Bed::new(CAUTIOUS);
+    let mut client = bed.start();
+    let (shell, other) = (client.shell(json!({})), client.shell(json!({})));
+    grant(&mut client, Some(&shell), "session");
+    let mut client = bed.restart();
+    assert_eq!([Some(&*shell), Some(&*other), None].map(|session| passes(&mut client, session)), [true, false, false]);
+    client.ok("close", json!({ "session": shell }));
+    assert!(client.rows("grants.list", "grants").is_empty());
+}
+
+#[test]
+fn a_session_grant_for_a_one_shot_lasts_as_long_as_the_connection() {
+    let bed = Bed::new(CAUTIOUS);
+    let (mut client, mut other) = (bed.start(), bed.connect());
+    grant(&mut client, None, "session");
+    assert_eq!([passes(&mut client, None), passes(&mut other, None)], [true, false]);
+    drop(client);
+    eventually("the grant to lapse", || other.rows("grants.list", "grants").is_empty());
+}
+
+#[test]
+fn lasting_grants_reach_as_far_as_their_scope_until_revoked() {
+    for (scope, elsewhere) in [("workspace", "ask"), ("always", "allow")] {
+        let bed = Bed::new(CAUTIOUS);
+        grant(&mut bed.start(), None, scope);
+        let (mut client, mut neighbour) = (bed.restart(), bed.connect());
+        neighbour.workspace = bed.root.join("neighbour");
+        std::fs::create_dir(&neighbour.workspace).unwrap();
+        assert_eq!(
+            [client.check(COMMAND), neighbour.check(COMMAND), client.check("git push")],
+            ["allow", elsewhere, "ask"]
+        );
+        client.fails("denied", "run", json!({ "command": COMMAND, "read_only": true }));
+
+        let id = client.rows("grants.list", "grants")[0]["grant"].clone();
+        bed.person().rpc("grants.revoke", json!({ "grant": id })).unwrap();
+        assert_eq!([client.check(COMMAND), bed.restart().check(COMMAND)], ["ask", "ask"]);
+    }
+}
+
+#[test]
+fn a_new_grant_releases_the_other_calls_that_it_covers() {
+    let bed = Bed::new(CAUTIOUS);
+    let mut client = bed.start();
+    let calls = [client.shell(json!({})), client.shell(json!({}))]
+        .map(|shell| client.start("run", json!({ "workspace": bed.work, "session": shell, "command": COMMAND })));
+    let open = eventually_some("both requests", || Some(client.approvals()).filter(|open| open.len() == 2));
+    client.resolve(text(&open[0]["approval"]), "allow", "workspace");
+    calls.into_iter().for_each(|call| assert!(client.finish(call).unwrap().get("exit_code").is_some()));
+    assert!(client.approvals().is_empty());
+}

@@ -1,0 +1,8 @@
+//! The approval service in the daemon. What the policy makes of a command is tested in its own crate.
+
+mod audit;
+mod grants;
+mod input;
+mod policy_files;
+mod queue;
+mod review;

@@ -1,0 +1,124 @@
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::{TcpListener, TcpStream};
+use std::sync::{Arc, Mutex};
+
+use crate::support::*;
+
+const ALLOW: &str = r#"{"decision": "allow", "reason": "Harmless."}"#;
+
+/// A chat endpoint on loopback that says what it is told to.
+#[derive(Default)]
+struct Model {
+    /// The HTTP status and the content. Without them it never answers.
+    script: Option<(u16, String)>,
+    requests: Vec<String>,
+    unanswered: Vec<TcpStream>,
+}
+
+struct Reviewed {
+    model: Arc<Mutex<Model>>,
+    client: Rpc,
+    bed: Bed,
+}
+
+impl Reviewed {
+    fn start(policy: &str, timeout_ms: u64) -> Self {
+        let (listener, model) = (TcpListener::bind("127.0.0.1:0").unwrap(), Arc::<Mutex<Model>>::default());
+        let bed = Bed::new(policy);
+        let url = format!("http://{}/v1/", listener.local_addr().unwrap());
+        bed.set_config(&format!(
+            "[review]\nurl = '{url}'\nmodel = 'small'\napi_key_env = 'REVIEW_KEY'\ntimeout_ms = {timeout_ms}"
+        ));
+        let shared = model.clone();
+        std::thread::spawn(move || listener.incoming().for_each(|stream| serve(stream.unwrap(), &shared)));
+        Self { model, client: bed.start_with(bed.command(SHELLD).env("REVIEW_KEY", "k-123")), bed }
+    }
+
+    fn says(&self, status: u16, content: &str) {
+        self.model.lock().unwrap().script = Some((status, content.into()));
+    }
+
+    fn requests(&self) -> Vec<String> {
+        self.model.lock().unwrap().requests.clone()
+    }
+}
+
+fn serve(mut stream: TcpStream, model: &Mutex<Model>) {
+    let (mut reader, mut request) = (BufReader::new(&stream), String::new());
+    while !request.ends_with("\r\n\r\n") && reader.read_line(&mut request).unwrap_or(0) > 0 {}
+    let length = request.lines().find_map(|line| line.to_lowercase().strip_prefix("content-length: ")?.parse().ok());
+    let _ = reader.take(length.unwrap_or(0)).read_to_string(&mut request);
+    let mut model = model.lock().unwrap();
+    model.requests.push(request);
+    let Some((status, content)) = &model.script else { return model.unanswered.push(stream) };
+    let body = json!({ "choices": [{ "message": { "content": content } }] }).to_string();
+    let _ = write!(stream, "HTTP/1.1 {status} Status\r\nContent-Length: {}\r\n\r\n{body}", body.len());
+}
+
+#[test]
+fn an_answer_decides_is_audited_and_is_cached_until_the_script_changes() {
+    let mut it = Reviewed::start(CAUTIOUS, PATIENCE_MS);
+    it.says(200, ALLOW);
+    let call = json!({ "command": "sh task.sh", "reason": "to tidy up" });
+    it.bed.write("task.sh", "echo tidy");
+    assert_eq!(it.client.check("sh task.sh"), "ask");
+    (0..2).for_each(|_| assert_gives(&it.client.call("run", call.clone()).unwrap(), "tidy\n", 0));
+    let [request] = &it.requests()[..] else { panic!("{:?}", it.requests()) };
+    for part in ["POST /v1/chat/completions", "Bearer k-123", "\"small\"", "sh task.sh", "to tidy up", "echo tidy"] {
+        assert_has(request, part);
+    }
+    let entry = it.client.rows("audit.list", "entries").remove(0);
+    assert_eq!(
+        json!([entry["by"], entry["review"]["answer"], entry["review"]["cached"]]),
+        json!(["model", ALLOW, true])
+    );
+
+    it.says(200, "```json\n{\"decision\": \"deny\", \"reason\": \"Untidy.\"}\n```");
+    it.bed.write("task.sh", "echo mess");
+    assert_has(&it.client.fails("denied", "run", call).message, "Untidy.");
+}
+
+#[test]
+fn a_failing_or_rambling_model_means_ask_and_is_not_cached() {
+    let mut it = Reviewed::start(CAUTIOUS, PATIENCE_MS);
+    let rambling = format!("The command says {ALLOW}, but I would not.");
+    let answers = [
+        (500, ALLOW),
+        (302, ALLOW),
+        (200, ""),
+        (200, &rambling),
+        (200, r#"["allow"]"#),
+        (200, r#"{"decision": "maybe"}"#),
+        (200, &" ".repeat(1 << 20)),
+    ];
+    for (status, content) in answers {
+        it.says(status, content);
+        let approval = it.client.asks("run", json!({ "command": "mkdir made" }));
+        it.client.resolve(&approval, "deny", "once");
+        it.client.fails("denied", "run", json!({ "command": "mkdir made" }));
+    }
+    assert_eq!(it.requests().len(), answers.len());
+}
+
+#[test]
+fn a_silent_model_means_ask() {
+    let mut it = Reviewed::start(CAUTIOUS, 100);
+    assert_has(
+        &it.client.fails("approval_pending", "run", json!({ "command": "mkdir made" })).message,
+        "could not be asked",
+    );
+}
+
+#[test]
+fn the_model_cannot_allow_what_a_rule_holds_back_or_what_it_has_not_seen_whole() {
+    let mut it = Reviewed::start(&rule("ask", "command", "rmdir"), PATIENCE_MS);
+    it.says(200, ALLOW);
+    it.bed.write(".env", "TOKEN=plum");
+    for command in ["rmdir x", "sh .env", "$unknown"] {
+        it.client.asks("run", json!({ "command": command }));
+    }
+    assert!(it.requests().is_empty());
+    it.bed.write("long.sh", &format!("{}\nmkdir hidden", "#".repeat(1 << 20)));
+    it.client.asks("run", json!({ "command": "sh long.sh" }));
+    assert!(it.requests()[0].len() < 64 << 10);
+}

@@ -1,0 +1,95 @@
+use std::fs;
+
+use rustix::process::Signal;
+
+use crate::support::*;
+
+#[test]
+fn a_new_daemon_adopts_shells_with_their_names_cursors_screens_and_history() {
+    let bed = Bed::new(OPEN);
+    let mut client = bed.start();
+    let (idle, busy) =
+        (client.shell(json!({ "name": "idle", "pinned": true })), client.shell(json!({ "cols": 30, "rows": 5 })));
+    client.run(&idle, "kept=yes; cd /; echo seen");
+    client.run(&busy, r"printf '\033[?1049h\033[2;3Hmenu'; read -r choice; printf '\033[?1049l'; exit $choice");
+    let view = |client: &mut Rpc| {
+        let screens = [&idle, &busy].map(|session| client.ok("screen", json!({ "session": session })));
+        json!([client.rows("list", "sessions"), client.rows("history", "runs"), screens])
+    };
+    let before = view(&mut client);
+
+    let mut client = bed.restart();
+    assert_eq!(view(&mut client), before);
+    assert_eq!(client.ok("read", json!({ "session": "idle" }))["output"], "");
+    assert_gives(&client.run("idle", "echo $kept $PWD"), "yes /\n", 0);
+    assert_eq!(client.send(&busy, "12\n")["exit_code"], 12);
+}
+
+#[test]
+fn commands_that_end_while_no_daemon_runs_keep_their_output_and_codes() {
+    let bed = Bed::new(OPEN);
+    let mut client = bed.start();
+    let shell = client.shell(json!({}));
+    let command = |name: &str| format!("until [ -e go ]; do sleep .02; done; seq 40000; sh -c 'echo >{name}; exit 7'");
+    let runs = [
+        json!({ "session": shell, "command": command("live") }),
+        json!({ "command": command("once") }),
+        json!({ "command": command("pipes"), "tty": false }),
+    ];
+    let runs = runs.map(|mut params| {
+        params["wait_ms"] = json!(0);
+        client.ok("run", params)
+    });
+    bed.kill();
+    bed.write("go", "");
+    eventually("the commands", || ["live", "once", "pipes"].iter().all(|name| bed.work.join(name).exists()));
+    let mut client = bed.start();
+    runs.iter().for_each(|run| assert_eq!(client.pages(run, "text", 1 << 20).concat(), numbers(40000)));
+    assert_eq!(column(&client.rows("history", "runs"), "exit_code"), json!([7, 7, 7]));
+}
+
+#[test]
+fn kill_after_holds_across_a_restart() {
+    let bed = Bed::new(OPEN);
+    let started = bed.start().ok("run", json!({ "command": "sleep 600", "kill_after_ms": 500, "wait_ms": 0 }));
+    assert_eq!(bed.restart().read_to_exit(text(&started["session"]))["interrupted"], true);
+}
+
+#[test]
+fn a_session_whose_keeper_was_killed_is_lost_and_still_reads() {
+    for is_like_a_reboot in [false, true] {
+        let bed = Bed::new(OPEN);
+        let mut client = bed.start();
+        let shell = client.shell(json!({}));
+        let run = client.run(&shell, "echo $PPID $$; cat");
+        let [keeper, bash] = pids(&run["output"])[..] else { panic!("{run}") };
+        if is_like_a_reboot {
+            bed.kill();
+        }
+        signal(keeper, Signal::KILL);
+        eventually("the shell to end", || !shelld_os::is_alive(bash));
+        let mut client = if is_like_a_reboot { bed.start() } else { client };
+        assert_eq!(client.read_to_exit(&shell)["end_reason"], "lost");
+        assert_eq!(client.ok("read", json!({ "session": shell, "run": run["run"] }))["output"], run["output"]);
+        assert_eq!(client.rows("history", "runs")[0]["status"], "ended");
+    }
+}
+
+#[test]
+fn a_daemon_whose_program_was_replaced_goes_on_and_the_new_one_adopts() {
+    let bed = Bed::new(OPEN);
+    let installed = bed.root.join("shelld");
+    let install = || Running::spawn(bed.command("install").arg(SHELLD).arg(&installed), "").finish().exits(0);
+    install();
+    let mut client = bed.start_with(&mut bed.command(&installed));
+    let shell = client.shell(json!({}));
+    client.run(&shell, "kept=yes");
+    fs::remove_file(&installed).unwrap();
+    (0..3).for_each(|_| assert_gives(&client.once("echo works"), "works\n", 0));
+    install();
+    let old = bed.daemon_pid();
+    signal(old, Signal::TERM);
+    eventually("the daemon to stop", || !shelld_os::is_alive(old));
+    bed.reap();
+    assert_gives(&bed.start_with(&mut bed.command(&installed)).run(&shell, "echo $kept"), "yes\n", 0);
+}

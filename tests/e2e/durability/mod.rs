@@ -1,0 +1,6 @@
+//! Crashes, faults and limits.
+
+mod crash;
+mod faults;
+mod limits;
+mod soak;

@@ -1,0 +1,117 @@
+//! Sessions under load while the daemon is killed at random moments.
+//!
+//! The long form: `SHELLD_SOAK=50,100 cargo test --release --test e2e soak`, for 50 sessions and 100 kills.
+
+#![cfg(target_os = "linux")]
+
+use std::collections::BTreeSet;
+use std::io::{BufRead, BufReader, Write};
+use std::os::unix::net::UnixStream;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+use std::{env, fs, thread};
+
+use proptest::prelude::RngExt;
+use proptest::test_runner::{RngAlgorithm, TestRng};
+
+use crate::support::*;
+
+/// One call on a connection of its own. `None` if the daemon was down or died meanwhile.
+fn attempt(bed: &Bed, method: &str, mut params: Value) -> Option<Value> {
+    params["workspace"] = json!(bed.work);
+    let mut stream = UnixStream::connect(bed.socket()).ok()?;
+    stream
+        .write_all(format!("{}\n", json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params })).as_bytes())
+        .ok()?;
+    let mut line = String::new();
+    BufReader::new(stream).read_line(&mut line).ok()?;
+    serde_json::from_str(&line).ok()
+}
+
+fn expected_output(tag: &str) -> String {
+    format!("{}{}{tag}\n", numbers(3000), numbers(2000))
+}
+
+/// Sends each command once, as clients do, and follows its session's log by cursor. Gives the tags that were answered.
+fn work(bed: &Bed, shell: &str, is_over: &AtomicBool) -> (Vec<String>, String) {
+    let (mut answered, mut log, mut cursor) = (Vec::new(), String::new(), json!(0));
+    for turn in 0.. {
+        let tag = format!("{shell}-{turn}");
+        let command = format!("echo {tag} >>ran; seq 3000; sleep .0{}; seq 2000; echo {tag}", turn % 10);
+        let is_last = is_over.load(Ordering::Relaxed);
+        let params = json!({ "session": (turn % 4 != 3).then_some(shell), "command": command, "max_bytes": 1 << 20, "wait_ms": PATIENCE_MS });
+        if let Some(reply) = attempt(bed, "run", params) {
+            assert_gives(reply.get("result").unwrap_or(&reply), &expected_output(&tag), 0);
+            answered.push(tag);
+        }
+        eventually("the shell to be idle and its log read", || {
+            let params = json!({ "session": shell, "cursor": cursor, "until": "exit", "wait_ms": 1000 });
+            let Some(Value::Object(mut reply)) = attempt(bed, "read", params) else { return false };
+            let page = reply.remove("result").unwrap_or_else(|| panic!("{reply:?}"));
+            assert!(page.get("lost_bytes").is_none() && page["state"] != "exited", "{page}");
+            log += text(&page["output"]);
+            cursor = page["cursor"].clone();
+            page["state"] == "idle" && page.get("more").is_none()
+        });
+        if is_last {
+            break;
+        }
+    }
+    (answered, log)
+}
+
+#[test]
+fn soak_loses_nothing_repeats_nothing_and_leaves_nothing() {
+    let size = env::var("SHELLD_SOAK").unwrap_or("5,12".into());
+    let (sessions, kills) =
+        size.split_once(',').map(|(a, b)| (a.parse::<usize>().unwrap(), b.parse::<usize>().unwrap())).unwrap();
+    let bed = Bed::new(OPEN);
+    bed.set_config("max_sessions = 500\nmax_runs = 500");
+    let mut client = bed.start();
+    let descriptors = |pid: u32| fs::read_dir(format!("/proc/{pid}/fd")).unwrap().count();
+    let at_rest = descriptors(bed.daemon_pid());
+    let shells: Vec<String> = (0..sessions).map(|_| client.shell(json!({}))).collect();
+
+    let is_over = AtomicBool::new(false);
+    let outcomes: Vec<_> = thread::scope(|scope| {
+        let workers: Vec<_> = shells.iter().map(|shell| scope.spawn(|| work(&bed, shell, &is_over))).collect();
+        let mut random = TestRng::from_seed(RngAlgorithm::ChaCha, &[5; 32]);
+        for _ in 0..kills {
+            thread::sleep(Duration::from_millis(random.random_range(0..400)));
+            bed.restart();
+        }
+        is_over.store(true, Ordering::Relaxed);
+        workers.into_iter().map(|worker| worker.join().unwrap()).collect()
+    });
+
+    let mut client = bed.connect();
+    eventually("the one-shots to end", || client.rows("list", "sessions").len() == sessions);
+    let ran = fs::read_to_string(bed.work.join("ran")).unwrap();
+    let distinct: BTreeSet<&str> = ran.lines().collect();
+    assert_eq!(distinct.len(), ran.lines().count(), "a command ran twice");
+    let history = client.ok("history", json!({ "limit": 10_000 }))["runs"].as_array().unwrap().clone();
+    assert_eq!(history.iter().filter(|row| row["exit_code"] == 0).count(), distinct.len());
+    assert!(history.iter().all(|row| row["exit_code"] == 0 || row["status"] == "expired"));
+    for (shell, (answered, log)) in shells.iter().zip(outcomes) {
+        assert!(answered.iter().all(|tag| distinct.contains(tag.as_str())));
+        let is_own = |tag: &&str| {
+            tag.strip_prefix(&format!("{shell}-")).is_some_and(|turn| turn.parse::<usize>().unwrap() % 4 != 3)
+        };
+        let printed: String = log.split_inclusive('\n').filter(|line| !line.starts_with("$ ")).collect();
+        assert!(
+            printed == ran.lines().filter(is_own).map(expected_output).collect::<String>(),
+            "the log of {shell} differs"
+        );
+        client.ok("close", json!({ "session": shell }));
+    }
+    eprintln!("{} commands ran in {sessions} sessions, across {kills} kills", distinct.len());
+
+    let daemon = bed.daemon_pid();
+    eventually("descriptors to be released", || descriptors(daemon) <= at_rest + 4);
+    bed.cli(&["daemon", "stop"]).exits(0);
+    let marker = format!("SHELLD_HOME={}\0", bed.state.display());
+    let is_ours = |entry: fs::DirEntry| {
+        fs::read(entry.path().join("environ")).is_ok_and(|all| String::from_utf8_lossy(&all).contains(&marker))
+    };
+    eventually("every process to end", || !fs::read_dir("/proc").unwrap().flatten().any(is_ours));
+}

@@ -1,0 +1,204 @@
+use std::fs;
+
+use crate::support::*;
+
+fn for_each_installed(shells: &[&str], test: impl Fn(&Bed, &str)) {
+    for shell in shells.iter().filter(|shell| needs(shell)) {
+        eprintln!("with {shell}");
+        test(&Bed::new(OPEN), shell);
+    }
+}
+
+#[track_caller]
+fn check(client: &mut Rpc, session: &str, steps: &[(&str, &str, i32)]) {
+    for (command, output, code) in steps {
+        eprintln!("running {command:.60}");
+        assert_gives(&client.run(session, command), output, *code);
+    }
+}
+
+#[test]
+fn posix_shells_give_exact_output_and_codes() {
+    for_each_installed(&["bash", "zsh", "dash"], |bed, shell| {
+        let mut client = bed.start();
+        let session = client.shell(json!({ "shell": shell }));
+        let steps = [
+            ("word='it'\\''s'; cd /", "", 0),
+            ("echo \"$word!! in $PWD\" # remark", "it's!! in /\n", 0),
+            ("printf 'tab\tno newline'; (exit 200)", "tab\tno newline", 200),
+            ("echo $?", "200\n", 0),
+            ("", "", 0),
+            ("echo naïve >&2\n\necho 二", "naïve\n二\n", 0),
+            ("alias echo=false", "", 0),
+            ("echo unaliased", "unaliased\n", 0),
+            ("exec </dev/null >/dev/null 2>&1", "", 0),
+            ("set -Cf; IFS=:; PATH=/usr/bin:/bin; umask 77", "", 0),
+            ("echo shown", "shown\n", 0),
+        ];
+        check(&mut client, &session, &steps);
+        for mistake in ["echo \"open", "if true; then", "fi", "echo $((1 / 0))", "echo $(", "-x"] {
+            assert_ne!(client.run(&session, mistake)["exit_code"].as_i64().unwrap(), 0, "{mistake}");
+            check(&mut client, &session, &[("{ echo $word; }", "it's\n", 0)]);
+        }
+        client.run(&session, "set -x");
+        let traced = client.run(&session, "echo traced");
+        assert!(
+            text(&traced["output"]).ends_with(" echo traced\ntraced\n") && text(&traced["output"]).lines().count() == 2,
+            "{traced}"
+        );
+        assert_eq!(client.run(&session, "exit 3")["exit_code"], 3);
+    });
+}
+
+#[test]
+fn strict_mode_stops_the_line_and_keeps_the_shell() {
+    for_each_installed(&["bash", "zsh"], |bed, shell| {
+        let mut client = bed.start();
+        let session = client.shell(json!({ "shell": shell }));
+        let steps = [
+            ("kept=yes; set -euo pipefail; false; echo no", "", 1),
+            ("(exit 3)\necho no", "", 3),
+            ("false | true; echo no", "", 1),
+            ("inner() { false; echo no; }; inner; echo no", "", 1),
+            ("value=$(exit 4); echo no", "", 4),
+            ("false || echo handled", "handled\n", 0),
+            ("false && true", "", 1),
+        ];
+        check(&mut client, &session, &steps);
+        for mistake in ["echo 'open"].into_iter().chain((shell == "bash").then_some("echo $unset; echo no")) {
+            assert_eq!(client.run(&session, mistake)["state"], "idle");
+        }
+        client.run(&session, "cat; echo no");
+        assert_eq!(client.ok("interrupt", json!({ "session": session }))["state"], "idle");
+        check(
+            &mut client,
+            &session,
+            &[("inner", "", 1), ("set +e; false; echo $kept", "yes\n", 0), ("false; echo on", "on\n", 0)],
+        );
+    });
+}
+
+#[test]
+fn interrupt_stops_the_whole_line_restores_the_terminal_and_keeps_the_shell() {
+    for_each_installed(&["bash", "zsh", "dash"], |bed, shell| {
+        let mut client = bed.start();
+        let session = client.shell(json!({ "shell": shell }));
+        let modes = text(&client.run(&session, "stty -g")["output"]).to_owned();
+        for command in [
+            "echo up; while :; do :; done",
+            "echo up; read line",
+            "for n in 1 2; do sh -c 'trap \"exit 0\" INT; echo up; read line'; done",
+            "line=$(echo up >&2; sleep 600)",
+            "stty raw -echo; printf '\\033[?1049hup'; sh -c 'trap \"\" INT; exec sleep 600'",
+            "trap '' INT; echo up; while :; do :; done",
+        ] {
+            client.run_until(Some(&session), &format!("{command}; mkdir never"), "up");
+            let reply = client.ok("interrupt", json!({ "session": session }));
+            assert_eq!((&reply["state"], &reply["interrupted"]), (&json!("idle"), &json!(true)), "{command}");
+            check(&mut client, &session, &[("ls; stty -g", &modes, 0)]);
+            assert_eq!(client.ok("screen", json!({ "session": session }))["alternate"], false);
+        }
+    });
+}
+
+#[test]
+fn themes_and_noisy_rc_files_stay_out_of_the_output_and_history_is_untouched() {
+    if !needs("starship") {
+        return;
+    }
+    for_each_installed(&["bash", "zsh", "pwsh"], |bed, shell| {
+        let history = bed.home.join("history");
+        let posix = format!(
+            "echo banner; sleep .3; HISTFILE=~/history; HISTSIZE=5; SAVEHIST=5; themed=yes; eval \"$(starship init {shell})\""
+        );
+        let (file, rc) = match shell {
+            "pwsh" => (
+                ".config/powershell/profile.ps1".into(),
+                "'banner'; $themed = 'yes'; Invoke-Expression (&starship init powershell)".into(),
+            ),
+            _ => (format!(".{shell}rc"), posix),
+        };
+        fs::create_dir_all(bed.home.join(&file).parent().unwrap()).unwrap();
+        fs::write(bed.home.join(&file), &rc).unwrap();
+        fs::write(&history, numbers(50)).unwrap();
+        bed.set_config("start_timeout_ms = 60000");
+        let mut client = bed.start();
+        let session = client.shell(json!({ "shell": shell }));
+        check(
+            &mut client,
+            &session,
+            &[("echo $themed", "yes\n", 0), (&format!(". ~/{file}"), "banner\n", 0), ("sh -c 'exit 7'", "", 7)],
+        );
+        assert_eq!(client.ok("read", json!({ "session": session }))["output"], "");
+        client.run(&session, "exit");
+        assert_eq!(
+            (fs::read_to_string(history).unwrap(), fs::read_to_string(bed.home.join(file)).unwrap()),
+            (numbers(50), rc)
+        );
+    });
+}
+
+#[test]
+fn an_rc_file_that_hangs_gives_an_error_with_what_it_printed() {
+    for_each_installed(&["bash", "zsh"], |bed, shell| {
+        bed.set_config("start_timeout_ms = 2000");
+        fs::write(bed.home.join(format!(".{shell}rc")), "echo $$ >~/pid; echo 'Update now?'; read answer").unwrap();
+        let fault = bed.start().fails("spawn_failed", "create", json!({ "shell": shell }));
+        ["Update now?", "rc: false"].iter().for_each(|part| assert_has(&fault.message, part));
+        assert!(!shelld_os::is_alive(fs::read_to_string(bed.home.join("pid")).unwrap().trim().parse().unwrap()));
+    });
+}
+
+#[test]
+fn after_exec_the_new_program_is_the_session() {
+    for_each_installed(&["bash", "zsh", "dash"], |bed, shell| {
+        let mut client = bed.start();
+        let session = client.shell(json!({ "shell": shell }));
+        assert_eq!(client.run(&session, "exec sh")["state"], "waiting_for_input");
+        let reply = client
+            .ok("send", json!({ "session": session, "text": "exit 6\n", "until": "exit", "wait_ms": PATIENCE_MS }));
+        assert_eq!((&reply["state"], &reply["exit_code"]), (&json!("exited"), &json!(6)));
+    });
+}
+
+#[test]
+fn powershell_gives_exact_output_and_codes() {
+    for_each_installed(&["pwsh"], |bed, shell| {
+        bed.set_config("start_timeout_ms = 60000");
+        let mut client = bed.start();
+        let session = client.shell(json!({ "shell": shell }));
+        let steps = [
+            ("$word = 'naïve'; function Twice($n) { 2 * $n }; Set-Location /", "", 0),
+            ("Write-Host -NoNewline \"$word $(Twice 4)\" # remark", "naïve 8", 0),
+            ("sh -c 'exit 7'", "", 7),
+            ("sh -c 'test -t 1 && exit 7'", "", 7),
+            ("$LASTEXITCODE", "7\n", 0),
+            ("function prompt { 'themed' }; throw 'thrown'", "Exception: thrown\n", 1),
+        ];
+        check(&mut client, &session, &steps);
+        for mistake in ["Get-Item absent", "'open", "Absent-Command"] {
+            let reply = client.run(&session, mistake);
+            assert_eq!((&reply["exit_code"], &reply["cwd"]), (&json!(1), &json!("/")));
+        }
+        for command in ["'up'; Start-Sleep 600; 'no'", "Read-Host up; 'no'"] {
+            client.run_until(Some(&session), command, "up");
+            let reply = client.ok("interrupt", json!({ "session": session }));
+            assert_eq!((&reply["state"], text(&reply["output"]).contains("no")), (&json!("idle"), false));
+            check(&mut client, &session, &[("$word", "naïve\n", 0)]);
+        }
+    });
+}
+
+#[test]
+fn every_shell_serves_for_one_shots_however_long() {
+    for_each_installed(&["bash", "zsh", "dash", "fish", "pwsh"], |bed, shell| {
+        let mut client = bed.start();
+        for padding in [0, 200_000] {
+            let command = format!("#{}\necho 'two words'\nsh -c 'exit 7'", "x".repeat(padding));
+            assert_gives(&client.ok("run", json!({ "shell": shell, "command": command })), "two words\n", 7);
+        }
+        if shell == "fish" {
+            assert_has(&client.fails("invalid_params", "create", json!({ "shell": shell })).message, "one-shots");
+        }
+    });
+}
