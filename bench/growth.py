@@ -1,0 +1,45 @@
+"""The same work on two daemons, one of which stores ten times as much."""
+
+from collections.abc import Callable
+from functools import partial
+
+from rig import Rig, Work, compare
+
+Filler = Callable[[Rig, int], dict[str, Work]]
+
+
+def sessions(rig: Rig, count: int) -> dict[str, Work]:
+    shells = [rig.client.shell() for _ in range(count)]
+    return {"run": lambda: rig.client.run("true", shells[-1]), "one-shot": lambda: rig.client.run("true")}
+
+
+def log(rig: Rig, megabytes: int) -> dict[str, Work]:
+    (rig.work / "lines").write_text("".join(f"line {number:074}\n" for number in range(12_500)))
+    session = rig.client.shell()
+    middle = rig.client.run("cat" + " lines" * (megabytes - 1), session)["cursor"] // 2
+    rig.client.run("cat lines", session)
+    return {
+        "run": lambda: rig.client.run("true", session),
+        "read": lambda: rig.client.call("read", session=session, cursor=middle),
+        "tail": lambda: rig.client.call("read", session=session, last_lines=50),
+        "search": lambda: rig.client.call("search", session=session, pattern="never there"),
+    }
+
+
+def audit(rig: Rig, rows: int) -> dict[str, Work]:
+    actions = [{"kind": "read_file", "path": f"src/{number}.rs"} for number in range(1000)]
+    for _ in range(rows // len(actions)):
+        rig.client.call("approval.check", actions=actions, record=True)
+    session = rig.client.shell()
+    return {"run": lambda: rig.client.run("true", session), "audit.list": lambda: rig.client.call("audit.list")}
+
+
+def growth() -> None:
+    cases: list[tuple[Filler, int, str]] = [(sessions, 50, "sessions"), (log, 25, "MB"), (audit, 10_000, "audit rows")]
+    for fill, size, unit in cases:
+        with Rig() as small, Rig() as large:
+            few = {**fill(small, size), "restart": partial(Rig.restart, small)}
+            many = {**fill(large, 10 * size), "restart": partial(Rig.restart, large)}
+            for name in few:
+                rounds = 7 if name in ("search", "restart") else 200
+                compare(f"{name} with {10 * size} {unit}", rounds, {"": many[name], str(size): few[name]})
