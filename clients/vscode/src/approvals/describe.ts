@@ -1,0 +1,67 @@
+/** A request in words. All that these give is still untrusted text. */
+
+import type { Action, ApprovalRow } from "shelld";
+
+function describe(action: Action): string {
+  switch (action.kind) {
+    case "command":
+      return assignments(action.env) + action.command;
+    case "create":
+      return `start ${assignments(action.env)}${action.shell}`;
+    case "input":
+      return `type into ${action.program}: ${action.text === undefined ? "[secret]" : JSON.stringify(action.text)}`;
+    case "read_file":
+      return `read ${action.path}`;
+    case "write_file":
+      return `${action.is_delete ? "delete" : "write"} ${action.path}`;
+    case "fetch":
+      return `fetch ${action.url}`;
+    case "search_web":
+      return `search the web for ${action.query}`;
+    default:
+      return JSON.stringify(action);
+  }
+}
+
+function assignments(env: Record<string, string> = {}): string {
+  const word = (text: string) => (/^[\w./:-]+$/.test(text) ? text : JSON.stringify(text));
+  return Object.entries(env)
+    .map(([name, value]) => `${word(name)}=${word(value)} `)
+    .join("");
+}
+
+/** Everything that would be done. */
+export function subject(request: ApprovalRow): string {
+  return request.actions.map(describe).join("\n");
+}
+
+/** The daemon's reason, for beside the subject: it begins by quoting the part that asks, which is often the whole. */
+export function reason(request: ApprovalRow): string {
+  const quoted = `\`${subject(request)}\` `;
+  return request.reason.startsWith(quoted) ? `It ${request.reason.slice(quoted.length)}` : request.reason;
+}
+
+export function asker(request: ApprovalRow): string {
+  return request.client ?? "An agent";
+}
+
+/** Where it would be done, if that is not the workspace itself. */
+export function elsewhere(request: ApprovalRow): string | undefined {
+  const folders = request.actions.map((action) => ("cwd" in action ? action.cwd : undefined));
+  return folders.find((folder) => folder !== undefined && folder !== request.workspace);
+}
+
+/** The circumstances, each with its heading. */
+export function facts(request: ApprovalRow): [string, string][] {
+  const all: [string, string | undefined][] = [
+    ["Why shelld asks", reason(request)],
+    ["The agent says", request.client_reason],
+    ["Folder", elsewhere(request)],
+  ];
+  return all.flatMap(([heading, text]) => (text ? [[heading, text]] : []));
+}
+
+/** What an answer wider than once would allow from then on. */
+export function savedRules(request: ApprovalRow): string {
+  return request.rules.map(({ kind, pattern }) => `${kind} ${JSON.stringify(pattern)}`).join(", ");
+}

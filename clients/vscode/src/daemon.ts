@@ -1,0 +1,82 @@
+/** The window's connections to the daemon, and what it gives a new session. */
+
+import { accessSync, constants } from "node:fs";
+import { homedir } from "node:os";
+import { delimiter, isAbsolute, join } from "node:path";
+import { Client, connect } from "shelld";
+import * as vscode from "vscode";
+import { isOn } from "./settings";
+
+export const AGENT_NAME = "vscode-chat";
+const PERSON_NAME = "vscode";
+
+export class Daemon {
+  /** For all that a model asks for. The daemon judges it, and lets it approve nothing. */
+  readonly agent: Client;
+  /** Only for what the person does with their own hands. */
+  readonly person: Client;
+  /** For following output, which is no reason to start a daemon that somebody has stopped. */
+  readonly reader = new Client({ name: PERSON_NAME, start: false });
+
+  constructor() {
+    const options = { start: isOn("daemon.autoStart"), program: program("shelld") };
+    this.agent = new Client({ ...options, name: AGENT_NAME, role: "agent" });
+    this.person = new Client({ ...options, name: PERSON_NAME, role: "person" });
+  }
+
+  /** Starts the daemon whatever `autoStart` says. */
+  async start(): Promise<void> {
+    (await connect({ name: PERSON_NAME, program: program("shelld") })).disconnect();
+    await this.person.connect();
+  }
+
+  dispose(): void {
+    for (const client of [this.agent, this.person, this.reader]) client.disconnect();
+  }
+}
+
+/** A path in the configured folder, or else the bare name, to be looked for on PATH. */
+function program(name: string): string {
+  const folder = vscode.workspace.getConfiguration("shelld").get<string>("daemon.folder");
+  const file = process.platform === "win32" ? `${name}.exe` : name;
+  return folder ? join(folder.replace(/^~(?=$|[/\\])/, homedir), file) : file;
+}
+
+/** A relative path is never taken, since it could name a file of the workspace. */
+export function findProgram(name: "shelld" | "shellctl"): string | undefined {
+  const wanted = program(name);
+  const paths = isAbsolute(wanted)
+    ? [wanted]
+    : (process.env.PATH ?? "").split(delimiter).map((folder) => join(folder, wanted));
+  return paths.find((path) => isAbsolute(path) && isExecutable(path));
+}
+
+function isExecutable(path: string): boolean {
+  try {
+    accessSync(path, constants.X_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+export function folders(): string[] {
+  return (vscode.workspace.workspaceFolders ?? [])
+    .filter(({ uri }) => uri.scheme === "file")
+    .map(({ uri }) => uri.fsPath);
+}
+
+/** The workspace of the tools and of new sessions. */
+export function firstFolder(): string {
+  const [first] = folders();
+  if (first === undefined) throw new Error("no folder is open in the editor, so there is no workspace to run in");
+  return first;
+}
+
+/** The user's environment, less what only concerns the extension host and would mislead other programs. */
+export function baseEnvironment(): Record<string, string> {
+  const own = /^(ELECTRON_|VSCODE_(?!IPC_HOOK_CLI$|PORTABLE$))/;
+  return Object.fromEntries(
+    Object.entries(process.env).flatMap(([name, value]) => (own.test(name) ? [] : [[name, value ?? ""]])),
+  );
+}

@@ -1,0 +1,143 @@
+/**
+ * The language-model tools. They reach the daemon through the agent connection alone. The manifest's schemas admit no
+ * other field, so a model can choose neither the workspace nor `base_env`.
+ */
+
+import { Ajv } from "ajv";
+import type { Client, CreateParams, InterruptParams, ListParams, ReadParams, RunParams, SendParams } from "shelld";
+import * as vscode from "vscode";
+import manifest from "../../package.json";
+import type { Confirmations, Invocation } from "../approvals/confirmation";
+import { baseEnvironment, firstFolder } from "../daemon";
+import { prose, shorten } from "../text";
+import { failureText, replyText, sessionsText } from "./results";
+
+const READ_WAIT_MS = 30_000;
+
+type Input<Params> = Omit<Params, "workspace">;
+
+export function tools(agent: Client, confirmations: Confirmations): vscode.Disposable[] {
+  return [
+    tool<RunParams>(
+      "run",
+      (input) => `Running ${input.command}`,
+      async (input, call) => {
+        const { workspace, signal } = call;
+        const params = { ...input, workspace, base_env: input.session === undefined ? baseEnvironment() : undefined };
+        return replyText(
+          await confirmations.around(call, (wait) => agent.run({ ...params, approval_wait_ms: wait }, { signal })),
+        );
+      },
+    ),
+
+    tool<CreateParams>(
+      "create",
+      () => "Starting a shell",
+      async (input, call) => {
+        const { workspace, signal } = call;
+        const params = { ...input, workspace, base_env: baseEnvironment() };
+        const { session, cwd, evicted } = await confirmations.around(call, (wait) =>
+          agent.create({ ...params, approval_wait_ms: wait }, { signal }),
+        );
+        return `Session ${session} is ready in ${cwd}.${evicted.length > 0 ? ` Closed to make room: ${evicted.join(", ")}.` : ""}`;
+      },
+    ),
+
+    tool<SendParams>(
+      "send",
+      (input) => `Typing into ${input.session}`,
+      async (input, call) => {
+        const { workspace, signal } = call;
+        const enter = input.enter ?? (input.text != null && !input.keys?.length && !input.text.endsWith("\n"));
+        const params = { ...input, workspace, enter };
+        return replyText(
+          await confirmations.around(call, (wait) => agent.send({ ...params, approval_wait_ms: wait }, { signal })),
+        );
+      },
+    ),
+
+    tool<ReadParams>(
+      "read",
+      (input) => `Reading ${input.session}`,
+      async (input, { workspace, signal }) => {
+        const wait_ms = input.wait_ms ?? ((input.until ?? input.pattern) ? READ_WAIT_MS : 0);
+        return replyText(await agent.read({ ...input, workspace, wait_ms }, { signal }));
+      },
+    ),
+
+    tool<InterruptParams>(
+      "interrupt",
+      (input) => `Interrupting ${input.session}`,
+      async (input, { workspace, signal }) => replyText(await agent.interrupt({ ...input, workspace }, { signal })),
+    ),
+
+    tool<InterruptParams>(
+      "close",
+      (input) => `Closing ${input.session}`,
+      async ({ session }, { workspace, signal }) => {
+        await agent.close({ session, workspace }, { signal });
+        return `Session ${session} is closed.`;
+      },
+    ),
+
+    tool<ListParams>(
+      "list",
+      () => "Listing sessions",
+      async (input, { workspace, signal }) =>
+        sessionsText((await agent.list({ ...input, workspace }, { signal })).sessions),
+    ),
+  ];
+}
+
+function tool<Params>(
+  verb: string,
+  progress: (input: Input<Params>) => string,
+  act: (input: Input<Params>, call: Invocation) => Promise<string>,
+): vscode.Disposable {
+  const name = `shelld_${verb}`;
+  return vscode.lm.registerTool<unknown>(name, {
+    prepareInvocation({ input }) {
+      if (problemWith(name, input)) return undefined;
+      return {
+        invocationMessage: new vscode.MarkdownString(prose(shorten(progress(present(input) as Input<Params>), 120))),
+      };
+    },
+    async invoke({ input, toolInvocationToken }, token) {
+      const abort = new AbortController();
+      const listener = token.onCancellationRequested(() => abort.abort());
+      try {
+        if (token.isCancellationRequested) throw new vscode.CancellationError();
+        const problem = problemWith(name, input);
+        if (problem) throw new Error(problem);
+        const call = { workspace: firstFolder(), signal: abort.signal, chat: toolInvocationToken };
+        return result(await act(present(input) as Input<Params>, call));
+      } catch (error) {
+        if (token.isCancellationRequested) throw new vscode.CancellationError();
+        return result(failureText(error));
+      } finally {
+        listener.dispose();
+      }
+    },
+  });
+}
+
+function result(text: string): vscode.LanguageModelToolResult {
+  return new vscode.LanguageModelToolResult([new vscode.LanguageModelTextPart(text)]);
+}
+
+/** Some models fill every field that they do not need with null. */
+function present(input: unknown): object {
+  return Object.fromEntries(Object.entries(input ?? {}).filter(([, value]) => value !== null));
+}
+
+const ajv = new Ajv();
+
+/** The editor does not hold a call to its tool's schema. */
+function problemWith(name: string, input: unknown): string | undefined {
+  const schema = manifest.contributes.languageModelTools.find((declared) => declared.name === name)?.inputSchema;
+  if (ajv.validate(schema ?? false, present(input))) return undefined;
+  const unknown: unknown = ajv.errors?.[0]?.params.additionalProperty;
+  return typeof unknown === "string"
+    ? `${name} has no field ${JSON.stringify(unknown)}`
+    : ajv.errorsText(ajv.errors, { dataVar: "input" });
+}

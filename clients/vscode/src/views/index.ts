@@ -1,0 +1,44 @@
+/** The Shell Runs and Sessions views. */
+
+import * as vscode from "vscode";
+import type { Board } from "../board";
+import { own } from "../commands";
+import { label } from "../text";
+import { type Row, runRows, sessionRows } from "./rows";
+
+/** A flat list that is redrawn only when it would look different. */
+class List implements vscode.TreeDataProvider<Row> {
+  readonly #changed = new vscode.EventEmitter<undefined>();
+  readonly onDidChangeTreeData = this.#changed.event;
+  #rows: Row[] = [];
+
+  show(rows: Row[]): void {
+    if (JSON.stringify(rows) === JSON.stringify(this.#rows)) return;
+    this.#rows = rows.map(own);
+    this.#changed.fire(undefined);
+  }
+
+  getChildren(parent?: Row): Row[] {
+    return parent ? [] : this.#rows;
+  }
+
+  getTreeItem(row: Row): vscode.TreeItem {
+    return row.item;
+  }
+}
+
+export function views(board: Board): vscode.Disposable[] {
+  const [runs, sessions] = [new List(), new List()];
+  const runsView = vscode.window.createTreeView("shelld.runs", { treeDataProvider: runs });
+  const sessionsView = vscode.window.createTreeView("shelld.sessions", { treeDataProvider: sessions });
+  const draw = () => {
+    runs.show(runRows(board));
+    sessions.show(sessionRows(board));
+    runsView.message =
+      board.status === "failed" ? `Cannot use the daemon, and trying again: ${label(board.problem, 600)}` : undefined;
+    const value = board.approvals.size;
+    runsView.badge = { value, tooltip: `${value} to approve` };
+  };
+  draw();
+  return [runsView, sessionsView, board.onDidChange(draw), vscode.workspace.onDidChangeConfiguration(draw)];
+}

@@ -1,0 +1,109 @@
+// Where things are on the editor's page, and how a person handles them.
+
+import { until } from "./editor.mjs";
+
+export class Workbench {
+  constructor(page) {
+    this.page = page;
+    this.dialog = page.locator(".monaco-dialog-box");
+    this.count = page.locator(".statusbar-item", { hasText: "to approve" });
+    this.terminal = page.locator(".terminal-wrapper.active .xterm-rows");
+  }
+
+  #rows(view) {
+    return this.page.locator(".pane", { has: this.page.locator(`h3:text-is("${view}")`) }).locator(".monaco-list-row");
+  }
+
+  row(command, status = "") {
+    return this.#rows("Shell Runs").filter({ hasText: command }).filter({ hasText: status });
+  }
+
+  session(name) {
+    return this.#rows("Sessions").filter({ hasText: name });
+  }
+
+  says(text) {
+    return this.page.locator(".part.sidebar").getByText(text).waitFor();
+  }
+
+  /** Presses one of the buttons that a row shows under the pointer. A row that moves away is followed. */
+  async act(row, action) {
+    const button = row.getByRole("button", { name: action });
+    await until(`the ${action} button`, async () => {
+      await row.hover({ position: { x: 40, y: 10 } });
+      return button.isVisible();
+    });
+    await button.click();
+  }
+
+  /** Chooses from a row's menu, which ignores clicks in its first moments but not keys. */
+  async choose(row, action) {
+    await row.click({ button: "right", position: { x: 40, y: 10 } });
+    const focused = this.page.locator(".monaco-menu .action-item.focused", { hasText: action });
+    await this.page.getByRole("menuitem", { name: action }).waitFor();
+    await until(action, async () => {
+      await this.page.keyboard.press("ArrowDown");
+      return focused.isVisible();
+    });
+    await this.page.keyboard.press("Enter");
+  }
+
+  confirm(button) {
+    return this.dialog.getByRole("button", { name: button, exact: true }).click();
+  }
+
+  chatButton(name) {
+    return this.page.locator(".interactive-session .monaco-button", { hasText: name });
+  }
+
+  notification(text) {
+    return this.page
+      .locator(".notifications-center .notification-list-item, .notification-toast", { hasText: text })
+      .filter({ visible: true });
+  }
+
+  /** Answers in the notification centre, since a toast goes away in time. */
+  async answer(text, button) {
+    await this.openNotifications();
+    await this.notification(text).getByRole("button", { name: button, exact: true }).click();
+  }
+
+  async openNotifications() {
+    const centre = this.page.locator(".notifications-center.visible");
+    if (await centre.isHidden()) await this.page.locator('[id="status.notifications"]').click();
+    await centre.waitFor();
+  }
+
+  /** The messages of all notifications, those whose toast has gone too. */
+  async notified() {
+    await this.openNotifications();
+    return this.page.locator(".notifications-center .notification-list-item-message").allInnerTexts();
+  }
+
+  input(heading) {
+    return this.page
+      .locator(".quick-input-widget", { hasText: heading })
+      .locator(".quick-input-box input")
+      .filter({ visible: true });
+  }
+
+  async enter(heading, text) {
+    await this.input(heading).fill(text);
+    await this.input(heading).press("Enter");
+  }
+
+  line(text) {
+    return this.terminal.locator("> div", { hasText: text }).first();
+  }
+
+  async typeInTerminal(text) {
+    await this.page.locator(".terminal-wrapper.active textarea").pressSequentially(text);
+  }
+
+  drafted(pattern) {
+    const input = this.page.locator(".interactive-input-editor .view-lines");
+    return until(`${pattern} in the chat input`, async () =>
+      pattern.test((await input.innerText()).replace(/\s+/g, " ")),
+    );
+  }
+}
