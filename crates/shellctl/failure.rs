@@ -74,7 +74,13 @@ impl Failure {
         if matches!(self, Self::Client(shelld_client::Error::Disconnected)) {
             return Some("the call may have taken effect; see `shellctl history` before you repeat it".into());
         }
-        let approval = refusal.filter(|error| error.kind() == ErrorKind::ApprovalPending)?.data.approval.as_ref()?;
+        let lacks_advice = |error: &&RpcError| !error.message.contains("`shellctl approve ");
+        let approval = refusal
+            .filter(lacks_advice)
+            .filter(|error| error.kind() == ErrorKind::ApprovalPending)?
+            .data
+            .approval
+            .as_ref()?;
         Some(format!("a person must run `shellctl approve {approval}` in their own terminal; then repeat this call"))
     }
 }

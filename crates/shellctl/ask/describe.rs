@@ -13,6 +13,8 @@ const BRIEF_LINES: usize = 12;
 const BRIEF_PARTS: usize = 6;
 const PART_CHARS: usize = 60;
 const NOTE_CHARS: usize = 300;
+/// Of a note's further lines, so that none can pass for a line of the request's own.
+const INDENT: usize = 4;
 
 pub struct Description {
     pub lines: Vec<String>,
@@ -34,6 +36,11 @@ pub fn answer(decision: Decision, scope: Option<Scope>) -> &'static str {
         (Decision::Allow, Scope::Always) => "allowed always",
         _ => "denied",
     }
+}
+
+/// What a part's reason says about it, if the reason begins by quoting it.
+pub fn predicate(part: &Part) -> Option<&str> {
+    part.reason.strip_prefix('`')?.strip_prefix(&part.text)?.strip_prefix("` ")
 }
 
 pub fn request(row: &ApprovalRow, in_full: bool) -> Description {
@@ -62,21 +69,25 @@ pub fn request(row: &ApprovalRow, in_full: bool) -> Description {
     }
     for part in undecided.iter().take(if in_full { usize::MAX } else { BRIEF_PARTS }) {
         let text = Style::WARN.paint(&escape(&shorten(&part.text, PART_CHARS)));
-        lines.push(format!("  {text}: {}", note(&part.reason)));
+        let line = predicate(part)
+            .map_or_else(|| format!("  {text}: {}", note(&part.reason)), |rest| format!("  {text} {}", note(rest)));
+        lines.push(show::wrap(&line, INDENT));
     }
     if !in_full && undecided.len() > BRIEF_PARTS {
         is_cut = true;
         lines.push(format!("  … and {} more parts", undecided.len() - BRIEF_PARTS));
     }
     if !undecided.iter().any(|part| row.reason.contains(&part.reason)) {
-        lines.push(format!("  {}", note(&row.reason)));
+        lines.push(show::wrap(&format!("  {}", note(&row.reason)), INDENT));
     }
-    lines.extend(row.client_reason.iter().map(|reason| format!("  the client says: {}", note(reason))));
+    lines.extend(
+        row.client_reason.iter().map(|reason| show::wrap(&format!("  the client says: {}", note(reason)), INDENT)),
+    );
     if !row.rules.is_empty() {
         let rules = row.rules.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ");
         is_cut |= !in_full && rules.chars().count() > NOTE_CHARS;
         let rules = if in_full { escape(&rules) } else { note(&rules) };
-        lines.push(Style::DIM.paint(&format!("  s, w and a also allow from now on: {rules}")));
+        lines.push(Style::DIM.paint(&show::wrap(&format!("  s, w and a also allow from now on: {rules}"), INDENT)));
     }
     Description { lines, is_cut }
 }

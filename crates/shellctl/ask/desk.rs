@@ -21,8 +21,9 @@ use crate::verbs::trust;
 
 /// Keys are ignored this long after a request went by itself, so that one meant for it cannot answer the next.
 const DEAF_TIME: Duration = Duration::from_millis(600);
-const CHOICES: &str = "Allow? [y] once  [s] session  [w] workspace  [a] always  [t] trust this workspace  \
-                       [n] deny  [r] deny with a reason";
+const CHOICES: &str = "\
+Allow? [y] once  [s] session  [w] workspace  [a] always  [t] trust workspace
+       [n] deny  [r] deny with a reason";
 const CTRL_C: char = '\x03';
 const CTRL_D: char = '\x04';
 

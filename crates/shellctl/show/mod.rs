@@ -3,6 +3,7 @@
 //! [`note`] and [`Table`] escape what they are given. [`line`] does not, so its callers must.
 
 mod table;
+mod wrap;
 
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
@@ -10,6 +11,7 @@ use std::path::Path;
 
 use shelld_protocol::{Decision, Timestamp, escape};
 pub use table::Table;
+pub use wrap::{wrap, wrap_on_stdout};
 
 use crate::failure::{Failure, Result};
 use crate::term;

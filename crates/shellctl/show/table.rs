@@ -12,7 +12,7 @@ use crate::term;
 /// The characters of one cell. `--json` has the whole text.
 const CELL_CHARS: usize = 400;
 /// The last column keeps this many characters however narrow the terminal is.
-const LAST_COLUMN_CHARS: usize = 30;
+const LAST_COLUMN_CHARS: usize = 20;
 
 pub struct Table<const N: usize> {
     rows: Vec<[String; N]>,

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use shelld_protocol::{Action, CheckParams, Decision, Verdict, escape, shorten};
 
+use crate::ask::describe;
 use crate::context::{Context, absolute};
 use crate::failure::Result;
 use crate::flags;
@@ -55,12 +56,14 @@ pub fn run(context: &Context, args: Args) -> Result<i32> {
 
 fn explain(verdict: &Verdict) -> Result<()> {
     let word = |decision: Decision| Style::of(decision).on_stdout(decision.as_str());
-    show::line(format_args!("{}: {}", word(verdict.decision), escape(&verdict.reason)))?;
+    let say = |text: String, indent| show::line(show::wrap_on_stdout(&text, indent));
+    say(format!("{}: {}", word(verdict.decision), escape(&verdict.reason)), 2)?;
     for part in &verdict.parts {
         let text = Style::BOLD.on_stdout(&escape(&shorten(&part.text, PART_CHARS)));
         let gap = " ".repeat(7 - part.decision.as_str().len());
         show::line(format_args!("\n  {}{gap}{text}", word(part.decision)))?;
-        show::line(format_args!("         {} (by {})", escape(&part.reason), part.by.as_str()))?;
+        let reason = describe::predicate(part).unwrap_or(&part.reason);
+        say(format!("         {} (by {})", escape(reason), part.by.as_str()), 9)?;
         for effect in part.effects.iter().filter(|effect| !part.reason.contains(*effect)) {
             show::line(format_args!("         {}", Style::DIM.on_stdout(&escape(effect))))?;
         }

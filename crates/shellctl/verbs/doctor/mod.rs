@@ -89,7 +89,7 @@ fn print(Check { name, finding }: &Check) -> Result<()> {
         Status::Warn => Style::WARN.on_stdout("warn"),
         Status::Fail => Style::BAD.on_stdout("FAIL"),
     };
-    show::line(format_args!("{mark}  {name:13}{}", escape(&finding.detail)))?;
+    show::line(show::wrap_on_stdout(&format!("{mark}  {name:13}{}", escape(&finding.detail)), 19))?;
     let print_remedy =
         |remedy: &String| show::line(format_args!("{:19}{}", "", Style::BOLD.on_stdout(&escape(remedy))));
     finding.remedy.iter().try_for_each(print_remedy)
