@@ -56,11 +56,7 @@ impl Failure {
             let error = refusal.cloned().unwrap_or_else(|| ErrorKind::Internal.because(self.to_string()));
             let _ = show::line(serde_json::json!({ "error": error }));
         }
-        match self {
-            // The daemon's complaint about its config may quote the file over several lines.
-            Self::Client(shelld_client::Error::Start(_)) => self.to_string().lines().for_each(show::note),
-            _ => show::note(self),
-        }
+        show::note_in_lines(&self.to_string());
         if let Some(advice) = self.advice(refusal) {
             show::note(advice);
         }

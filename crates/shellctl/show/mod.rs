@@ -32,8 +32,17 @@ pub fn output(output: &[u8]) -> Result<()> {
 
 /// Says something on stderr, on a line of its own.
 pub fn note(text: impl Display) {
+    write_note(&escape(&text.to_string()));
+}
+
+/// A [`note`] that may quote a file or a program. Its further lines are indented, so none can pass for a note.
+pub fn note_in_lines(text: &str) {
+    write_note(&text.lines().map(escape).collect::<Vec<_>>().join("\n    "));
+}
+
+fn write_note(escaped: &str) {
     let fresh_line = if io::stderr().is_terminal() && term::take_open_line() { "\n" } else { "" };
-    let _ = io::stderr().write_all(format!("{fresh_line}shellctl: {}\n", escape(&text.to_string())).as_bytes());
+    let _ = io::stderr().write_all(format!("{fresh_line}shellctl: {escaped}\n").as_bytes());
 }
 
 /// A look for text, as the parameters of its SGR sequence.

@@ -42,3 +42,12 @@ fn an_argument_that_is_not_utf8_is_refused() {
     command.args(["run", "echo"]).arg(OsStr::from_bytes(b"\xff"));
     Running::spawn(&mut command, "").finish().gives("", 125).says("UTF-8");
 }
+
+#[test]
+fn an_error_of_several_lines_keeps_them_indented_and_escaped() {
+    let bed = Bed::new(OPEN);
+    let said = bed.cli(&["run", "--pattern", "\x1b[2J(", "true"]).exits(125).stderr;
+    let (first, further) = said.split_once('\n').unwrap();
+    assert!(first.starts_with("shellctl: ") && further.lines().all(|line| line.starts_with("    ")), "{said}");
+    assert!(further.contains(r"\u{1b}[2J(") && !said.contains('\x1b') && !said.contains(r"\n"), "{said}");
+}
