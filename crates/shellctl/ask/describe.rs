@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use shelld_protocol::{Action, ApprovalRow, Decision, Part, Scope, escape, shorten};
+use shelld_protocol::{Action, ApprovalRow, Decision, GrantRule, Part, Scope, escape, shorten};
 
 use crate::show::{self, Style};
 
@@ -35,6 +35,21 @@ pub fn answer(decision: Decision, scope: Option<Scope>) -> &'static str {
         (Decision::Allow, Scope::Workspace) => "allowed in the workspace",
         (Decision::Allow, Scope::Always) => "allowed always",
         _ => "denied",
+    }
+}
+
+/// What a grant allows, not escaped.
+pub fn rule(rule: &GrantRule) -> String {
+    let pattern = &rule.pattern;
+    match rule.kind.as_str() {
+        "command" => format!("`{pattern}` with any arguments"),
+        "exact" | "request" => format!("exactly `{pattern}`"),
+        "write" => format!("writing {pattern}"),
+        "run" => format!("running {pattern}"),
+        "url" => format!("fetching {pattern}"),
+        "assign" => format!("setting {pattern}"),
+        "input_to" => format!("typing into {pattern}"),
+        _ => rule.to_string(),
     }
 }
 
@@ -84,7 +99,7 @@ pub fn request(row: &ApprovalRow, in_full: bool) -> Description {
         row.client_reason.iter().map(|reason| show::wrap(&format!("  the client says: {}", note(reason)), INDENT)),
     );
     if !row.rules.is_empty() {
-        let rules = row.rules.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ");
+        let rules = row.rules.iter().map(rule).collect::<Vec<_>>().join(", ");
         is_cut |= !in_full && rules.chars().count() > NOTE_CHARS;
         let rules = if in_full { escape(&rules) } else { note(&rules) };
         lines.push(Style::DIM.paint(&show::wrap(&format!("  s, w and a also allow from now on: {rules}"), INDENT)));

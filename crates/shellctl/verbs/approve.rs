@@ -55,7 +55,7 @@ pub fn resolve(context: &Context, answer: &ResolveParams) -> Result<i32> {
         let summary = escape(&shorten(&describe::summary(row), SUMMARY_CHARS));
         show::line(format_args!("{}: {summary}", describe::answer(answer.decision, answer.scope)))?;
         for rule in row.rules.iter().filter(|_| answer.scope.is_some_and(|scope| scope != Scope::Once)) {
-            show::line(format_args!("saved: {}", escape(&rule.to_string())))?;
+            show::line(format_args!("saved: {}", escape(&describe::rule(rule))))?;
         }
         if answer.decision == Decision::Allow && !row.waiting {
             show::line("Its caller is no longer waiting, so it takes effect when the call is repeated.")?;

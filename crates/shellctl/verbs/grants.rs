@@ -2,6 +2,7 @@
 
 use shelld_protocol::{GrantId, GrantListParams, GrantRow, RevokeParams, Scope};
 
+use crate::ask::describe;
 use crate::context::Context;
 use crate::failure::Result;
 use crate::show::{self, Table, or_dash};
@@ -36,7 +37,7 @@ pub fn run(context: &Context, args: Args) -> Result<i32> {
     context.present(&saved, |saved| {
         let cells = |row: &GrantRow| {
             let workspace = or_dash(row.workspace.as_deref().map(show::path));
-            [row.grant.to_string(), scope(row), show::ago(row.created_at), workspace, row.rule.to_string()]
+            [row.grant.to_string(), scope(row), show::ago(row.created_at), workspace, describe::rule(&row.rule)]
         };
         Table::new(["GRANT", "SCOPE", "SAVED", "WORKSPACE", "ALLOWS"], saved.grants.iter().map(cells))
             .print("no grants")

@@ -41,7 +41,7 @@ fn a_grant_is_saved_listed_and_revoked() {
     assert_has(&bed.cli(&["approve", &id, "--scope", "workspace"]).exits(0).stdout, "saved: ");
     bed.cli(&["check", "git tag v1"]).exits(0);
     let list = bed.cli(&["grants"]).stdout;
-    assert_has(&list, "git tag");
+    assert_has(&list, "`git tag");
     let grant = list.lines().nth(1).unwrap().split(' ').next().unwrap();
     bed.cli(&["grants", "revoke", grant]).gives("", 0);
     bed.cli(&["check", "git tag v1"]).exits(1);

@@ -39,6 +39,11 @@ fn a_broken_config_or_policy_is_named() {
     fs::create_dir(bed.work.join(".shelld")).unwrap();
     bed.write(".shelld/policy.toml", "[[rule]\n");
     assert_has(&complaint(&bed, "policy", 1).0, "work/.shelld/policy.toml");
+    bed.write(".shelld/policy.toml", &"#\n".repeat(1 << 20));
+    assert_has(&complaint(&bed, "policy", 1).0, "at most 1 MiB");
+    fs::remove_dir_all(bed.work.join(".shelld")).unwrap();
+    std::os::unix::fs::symlink(".shelld", bed.work.join(".shelld")).unwrap();
+    assert_has(&complaint(&bed, "policy", 1).0, "symbolic links");
 }
 
 #[test]

@@ -11,6 +11,7 @@ use super::Finding;
 use crate::show;
 
 const WORKSPACE_POLICY: &str = ".shelld/policy.toml";
+const POLICY_BYTES: u64 = 1 << 20;
 /// With less free space, output is about to be lost and new commands refused.
 const LOW_SPACE_BYTES: u64 = 100 << 20;
 /// The state folder holds `sessions/ID/FILE`.
@@ -79,9 +80,7 @@ pub fn policy(paths: &Paths, folder: Option<PathBuf>) -> Finding {
     let workspace = folder.and_then(|folder| shelld_os::workspace_root(&folder, Some(&home)).ok());
     let files = [paths.policy()].into_iter().chain(workspace.map(|root| root.join(WORKSPACE_POLICY)));
     let mut valid = Vec::new();
-    for file in files.filter(|file| file.symlink_metadata().is_ok()) {
-        // Opening a FIFO would block.
-        let bytes = if file.is_file() { fs::read(&file) } else { Err(io::Error::other("it is not a regular file")) };
+    for (bytes, file) in files.filter_map(|file| Some((read_policy(&file).transpose()?, file))) {
         let bytes = bytes.map_err(|error| format!("{}: {error}", file.display()));
         match bytes.and_then(|bytes| Policy::parse(&bytes, &file, &home).map_err(|error| error.to_string())) {
             Ok(_) => valid.push(format!("{} is valid", show::path(&file))),
@@ -94,6 +93,19 @@ pub fn policy(paths: &Paths, folder: Option<PathBuf>) -> Finding {
         return Finding::ok("the default: reads pass and the rest asks; `shellctl trust` loosens a workspace");
     }
     Finding::ok(valid.join("; "))
+}
+
+/// Refuses what the daemon does. A link to nowhere is a policy that has gone missing, not an absent one.
+fn read_policy(file: &Path) -> io::Result<Option<Vec<u8>>> {
+    use io::ErrorKind::{NotADirectory, NotFound};
+    if file.symlink_metadata().is_err_and(|error| matches!(error.kind(), NotFound | NotADirectory)) {
+        return Ok(None);
+    }
+    let found = file.metadata()?;
+    if !found.is_file() || found.len() > POLICY_BYTES {
+        return Err(io::Error::other("it is not a regular file of at most 1 MiB"));
+    }
+    fs::read(file).map(Some)
 }
 
 pub fn disk(paths: &Paths, config: &Config) -> Finding {
