@@ -1,6 +1,7 @@
 /** Shows a command's output in a terminal that takes no input, which gives colour, search and steady scrolling. */
 
-import { type Client, type Reply, isShelldError } from "shelld";
+import { setTimeout as sleep } from "node:timers/promises";
+import { type Client, type OutputParams, type Reply, isShelldError } from "shelld";
 import * as vscode from "vscode";
 import type { Board } from "./board";
 import { command } from "./commands";
@@ -10,6 +11,9 @@ import { drawingOnly, duration, label, lines, messageOf, oneLine, shorten } from
 /** How much earlier output is replayed. The terminal's scrollback is smaller still, unless it was raised. */
 const REPLAYED_LINES = 10_000;
 const REPLAYED_BYTES = 1 << 20;
+/** The editor buffers without limit for a terminal, so a flood is fed to it at this pace. */
+const PAGE_BYTES = 64 << 10;
+const PAGE_PAUSE_MS = 30;
 const COMMAND_LENGTH = 4000;
 /** The oldest output terminal is closed beyond this many. */
 const MAX_TERMINALS = 4;
@@ -34,33 +38,51 @@ class Viewer implements vscode.Pseudoterminal {
     this.#written.fire(
       `\x1b[?25l\x1b[1m$ ${lines(shorten(this.run.command, COMMAND_LENGTH)).replaceAll("\n", "\r\n")}\x1b[0m\r\n`,
     );
-    this.#follow().catch((error: unknown) => this.#note(messageOf(error)));
+    this.#show().catch((error: unknown) => this.#note(messageOf(error)));
   }
 
   close(): void {
     this.#closing.abort();
   }
 
-  async #follow(): Promise<void> {
-    const { workspace, session, run } = this.run;
-    const options = { signal: this.#closing.signal };
+  async #show(): Promise<void> {
+    const { workspace, session, run, start } = this.run;
     const params = { workspace, session, run, format: "ansi" } as const;
-    let last = await this.reader.read({ ...params, last_lines: REPLAYED_LINES, max_bytes: REPLAYED_BYTES }, options);
-    if (last.start > (this.run.start ?? Infinity))
-      this.#note(`Earlier output: shellctl read ${session} --cursor ${this.run.start}`);
-    this.#write(last);
-    for (;;) {
-      try {
-        for await (const page of this.reader.output({ ...params, cursor: last.cursor }, options))
-          this.#write((last = page));
-        break;
-      } catch (error) {
-        if (!isShelldError(error, "not_running", "disconnected")) throw error;
-        await this.board.connected(options.signal);
-      }
+    const tail = { ...params, last_lines: REPLAYED_LINES, max_bytes: REPLAYED_BYTES };
+    const options = { signal: this.#closing.signal };
+    const first = await this.reader.read(tail, options);
+    if (first.start > (start ?? Infinity)) this.#note(`Earlier output: shellctl read ${session} --cursor ${start}`);
+    this.#write(first);
+    const last = await this.#follow(params, first);
+    // Only a command that ran on pipes has a second stream.
+    const errors =
+      first.stderr === undefined ? undefined : await this.reader.read({ ...tail, stream: "stderr" }, options);
+    if (errors?.output) {
+      this.#note("stderr");
+      this.#write(errors);
     }
     const time = last.duration_ms === undefined ? "" : ` · ${duration(last.duration_ms)}`;
     this.#note(last.exit_code === undefined ? "ended" : `exit ${last.exit_code}${time}`);
+  }
+
+  /** Gives the last page, however long the daemon is away meanwhile. */
+  async #follow(params: OutputParams, last: Reply): Promise<Reply> {
+    const { signal } = this.#closing;
+    for (;;) {
+      try {
+        for await (const page of this.reader.output(
+          { ...params, cursor: last.cursor, max_bytes: PAGE_BYTES },
+          { signal },
+        )) {
+          this.#write((last = page));
+          await sleep(PAGE_PAUSE_MS, undefined, { signal });
+        }
+        return last;
+      } catch (error) {
+        if (!isShelldError(error, "not_running", "disconnected")) throw error;
+        await this.board.connected(signal);
+      }
+    }
   }
 
   #write(page: Reply): void {

@@ -15,13 +15,20 @@ export function startedRun(board: Board, target: Target): StartedRun {
   return { ...run, session: run.session };
 }
 
-/** The clean text so far. Beyond `maxBytes` its middle is left out. */
+/** The clean text so far. Beyond `maxBytes` the middle of a stream is left out. */
 export async function outputOf(
   person: Client,
   { workspace, session, run }: StartedRun,
   maxBytes: number,
 ): Promise<string> {
-  return (await person.read({ workspace, session, run, max_bytes: maxBytes, overflow: "elide" })).output;
+  const { output, stderr = "" } = await person.read({
+    workspace,
+    session,
+    run,
+    max_bytes: maxBytes,
+    overflow: "elide",
+  });
+  return output + stderr;
 }
 
 export function rowActions(person: Client, board: Board): vscode.Disposable[] {

@@ -22,8 +22,8 @@ import { facts, subject } from "./describe";
 
 const TOOL = "shelld_confirm";
 const NOTHING_TO_CONFIRM = "There is nothing to confirm. Only the user can approve a request.";
-/** As long as the daemon keeps a request open. */
-const ANSWER_WAIT_MS = 300_000;
+/** Just short of a request's five minutes: a call that outlasted its request would open another. */
+const ANSWER_WAIT_MS = 290_000;
 /** Less than anyone needs to read a request and answer it. */
 const READING_MS = 250;
 

@@ -1,6 +1,6 @@
 /** A request in words. All that these give is still untrusted text. */
 
-import type { Action, ApprovalRow } from "shelld";
+import type { Action, ApprovalRow, GrantRule } from "shelld";
 
 function describe(action: Action): string {
   switch (action.kind) {
@@ -63,5 +63,9 @@ export function facts(request: ApprovalRow): [string, string][] {
 
 /** What an answer wider than once would allow from then on. */
 export function savedRules(request: ApprovalRow): string {
-  return request.rules.map(({ kind, pattern }) => `${kind} ${JSON.stringify(pattern)}`).join(", ");
+  const words = ({ kind, pattern }: GrantRule) =>
+    ["exact", "request"].includes(kind) && pattern === subject(request)
+      ? "exactly this"
+      : `${kind} ${JSON.stringify(pattern)}`;
+  return request.rules.map(words).join(", ");
 }

@@ -35,7 +35,7 @@ export function views(board: Board): vscode.Disposable[] {
     runs.show(runRows(board));
     sessions.show(sessionRows(board));
     runsView.message =
-      board.status === "failed" ? `Cannot use the daemon, and trying again: ${label(board.problem, 600)}` : undefined;
+      board.status === "failed" ? `Waiting for a daemon that works: ${label(board.problem, 600)}` : undefined;
     const value = board.approvals.size;
     runsView.badge = { value, tooltip: `${value} to approve` };
   };

@@ -31,6 +31,8 @@ const SETTINGS = {
   "telemetry.telemetryLevel": "off",
   "extensions.autoCheckUpdates": false,
   "editor.minimap.enabled": false,
+  // A tooltip could cover what is clicked next.
+  "workbench.hover.delay": 3_600_000,
   "git.enabled": false,
 };
 

@@ -144,31 +144,31 @@ describe("the extension in code-server", { skip }, () => {
 
   test("confirms in the chat, where a standing permission of the editor approves nothing", async () => {
     const turn = async (command) => {
+      const message = { query: "Go on.", modelSelector: { vendor: "driver" } };
       const call = editor.order("toolInChat", "shelld_run", { command });
-      await editor.order("command", "workbench.action.chat.open", {
-        query: "Go on.",
-        modelSelector: { vendor: "driver" },
-      });
-      return { call };
+      await editor.order("command", "workbench.action.chat.open", message);
+      const reply = await call;
+      await ui.page.locator(".interactive-session .chat-response-loading").waitFor({ state: "detached" });
+      return reply;
     };
     const command = "touch skipped && echo '[a](command:x) <b>c</b> and a tail that must be seen'";
-    const skipped = await turn(command);
+    const skipped = turn(command);
     await shown();
     await ui.chatButton(/^Allow Once$/).waitFor();
     assert.equal(await ui.page.locator(".interactive-session p > code").first().innerText(), command);
     await editor.screenshot("chat");
     await ui.chatButton(/^Skip/).click();
-    assert.match(await skipped.call, /^Denied/);
+    assert.match(await skipped, /^Denied/);
 
     await editor.order("set", "chat.tools.eligibleForAutoApproval", { "shelld.shelld/confirm": true });
-    const first = await turn("touch first");
+    const first = turn("touch first");
     await shown();
     await ui.chatButton(/^Allow.* in this Session/).click();
-    assert.match(await first.call, /exit code 0/);
+    assert.match(await first, /exit code 0/);
 
-    const second = await turn("touch second");
+    const second = turn("touch second");
     await ui.answer("touch second", "Deny");
-    assert.match(await second.call, /^Denied/);
+    assert.match(await second, /^Denied/);
     assert.deepEqual(["skipped", "first", "second"].map(exists), [false, true, false]);
     await editor.order("set", "chat.tools.eligibleForAutoApproval", { "shelld.shelld/confirm": false });
     await editor.order("command", "workbench.action.closeAuxiliaryBar");
@@ -206,6 +206,7 @@ describe("the extension in code-server", { skip }, () => {
   test("notifies of another agent's request, counts it, and saves a wider answer", async () => {
     const call = otherAgent("touch shared");
     await ui.count.getByText("1 to approve").waitFor();
+    await until("one notification", async () => (await ui.notified()).length === 1);
     await ui.answer("touch shared", "Allow Once");
     assert.equal((await call).code, 0);
     await ui.count.waitFor({ state: "hidden" });
@@ -284,6 +285,13 @@ describe("the extension in code-server", { skip }, () => {
     await editor.order("command", "workbench.action.terminal.killAll");
   });
 
+  test("shows the error stream of a command that ran on pipes", async () => {
+    await otherAgent("--no-tty", "echo $((500 + 55)) >&2");
+    await ui.row("echo $((500 + 55))", "exit 0").locator(".label-name").click();
+    await ui.line("555").waitFor();
+    await editor.order("command", "workbench.action.terminal.killAll");
+  });
+
   test("copies, and drafts a run and a review comment in the chat", async () => {
     await tool("run", { command: "echo draft | tr a-z A-Z" });
     const row = ui.row("echo draft", "exit 0");
@@ -331,6 +339,15 @@ describe("the extension in code-server", { skip }, () => {
     await editor.order("command", "workbench.action.terminal.killAll");
   });
 
+  test("opens a new session in a terminal", async () => {
+    await editor.order("command", "shelld.newSession");
+    await ui.line("$").waitFor();
+    await ui.typeInTerminal("touch by-hand\n");
+    await ui.row("touch by-hand", "exit 0").waitFor();
+    await editor.query("close", (await runs("touch by-hand"))[0].session);
+    await editor.order("command", "workbench.action.terminal.killAll");
+  });
+
   test("says that the daemon has stopped, and recovers with its sessions and output", async () => {
     await tool("run", { session: "web", command: "sh count.sh", wait_ms: 100_000 });
     const row = ui.row("sh count.sh", "waiting for input");
@@ -364,7 +381,12 @@ describe("the extension in code-server", { skip }, () => {
     await ui.page.getByRole("button", { name: "Start the Daemon" }).click();
     await ui.says("No shell is open");
 
+    await editor.query("daemon", "stop");
+    const config = path.join(editor.state, "config.toml");
+    fs.writeFileSync(config, "max_sessions = [");
     await editor.order("set", "shelld.daemon.autoStart", true);
+    await ui.says(/the daemon did not start.*config\.toml/);
+    fs.rmSync(config);
     assert.equal(await tool("list"), "There are no sessions.");
     const { pid } = await editor.query("daemon", "status");
     process.kill(pid, "SIGKILL");

@@ -74,10 +74,12 @@ export class Workbench {
     await centre.waitFor();
   }
 
-  /** The messages of all notifications, those whose toast has gone too. */
+  /** The notifications about requests, those whose toast has gone too. */
   async notified() {
     await this.openNotifications();
-    return this.page.locator(".notifications-center .notification-list-item-message").allInnerTexts();
+    return this.page
+      .locator(".notifications-center .notification-list-item-message", { hasText: "asks" })
+      .allInnerTexts();
   }
 
   input(heading) {
