@@ -1,17 +1,20 @@
-//! The command line of shelld. Each verb is a file in `verbs/`.
+//! The command line of shelld. Each verb is a file in `verbs/`, but for the three that serve agents.
 
 mod ask;
 mod context;
 mod failure;
 mod flags;
 mod follow;
+mod hook;
+mod init;
+mod mcp;
 mod relay;
 mod show;
 mod term;
 mod verbs;
 
 use std::path::PathBuf;
-use std::process;
+use std::{env, process};
 
 use clap::Parser;
 
@@ -31,6 +34,7 @@ Examples:
   shellctl run -s web --pattern ready 'npm start'   start a server and wait until it is up
   shellctl attach web                               watch it, and type into it
   shellctl approvals --watch                        answer what agents ask for
+  shellctl init claude-code                         set an agent up to use shelld
 
 Exit codes: the command's own, 124 still running, 125 wrong usage or another error, 126 denied or not approved."
 )]
@@ -42,15 +46,36 @@ struct Cli {
     #[arg(short = 'w', long, global = true, value_name = "DIR", help_heading = "Global options")]
     workspace: Option<PathBuf>,
     #[command(subcommand)]
-    verb: verbs::Verb,
+    verb: Verb,
+}
+
+#[derive(clap::Subcommand)]
+enum Verb {
+    #[command(flatten)]
+    Plain(Box<verbs::Verb>),
+    Init(init::Args),
+    Mcp(mcp::Args),
+    Hook(hook::Args),
 }
 
 fn main() {
+    if let Some(args) = hook::Args::installed() {
+        hook::run(args, None);
+    }
     let cli = Cli::try_parse().unwrap_or_else(|error| {
         let _ = error.print();
-        process::exit(if error.use_stderr() { exit::FAILED } else { 0 })
+        // A hook with a typo in its command line must not let calls through.
+        let is_hook = env::args_os().nth(1).is_some_and(|verb| verb == "hook");
+        let failed = if is_hook { hook::BLOCK } else { exit::FAILED };
+        process::exit(if error.use_stderr() { failed } else { 0 })
     });
-    let outcome = Context::new(cli.json, cli.workspace).and_then(|context| cli.verb.run(&context));
+    let context = || Context::new(cli.json, cli.workspace.clone());
+    let outcome = match cli.verb {
+        Verb::Plain(verb) => context().and_then(|context| verb.run(&context)),
+        Verb::Init(args) => context().and_then(|context| init::run(&context, args)),
+        Verb::Mcp(args) => context().and_then(|context| mcp::run(&context, args)),
+        Verb::Hook(args) => hook::run(args, cli.workspace),
+    };
     term::restore();
     process::exit(outcome.unwrap_or_else(|failure| failure.report(cli.json)))
 }

@@ -2,6 +2,7 @@
 
 #![cfg(unix)]
 
+mod agents;
 mod approval;
 mod cli;
 mod durability;

@@ -108,7 +108,7 @@ pub fn request(row: &ApprovalRow, in_full: bool) -> Description {
 }
 
 /// What changes an action's meaning without being in its text.
-fn details(action: &Action, row: &ApprovalRow) -> Vec<String> {
+pub fn details(action: &Action, row: &ApprovalRow) -> Vec<String> {
     let (cwd, shell, env) = match action {
         Action::Command { cwd, shell, env, .. } => (cwd.as_ref(), shell.as_deref(), env),
         Action::Create { cwd, env, .. } => (Some(cwd), None, env),

@@ -76,7 +76,7 @@ pub fn set_profile(context: &Context, _person: &Client, folder: &Path, profile: 
 }
 
 /// Unlike `canonicalize`, this also finds where a dangling link leads.
-fn follow_links(mut path: PathBuf) -> PathBuf {
+pub fn follow_links(mut path: PathBuf) -> PathBuf {
     for _ in 0..LINK_DEPTH {
         let Ok(target) = fs::read_link(&path) else { break };
         path.pop();

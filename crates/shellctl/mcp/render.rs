@@ -1,0 +1,157 @@
+//! Results as text for a model: the output, then one line in brackets with the state and the next step.
+
+use std::path::Path;
+
+use shelld_client::Error;
+use shelld_protocol::{
+    Created, EndReason, ErrorKind, Matches, ReadParams, Reply, SessionRow, State, escape, limits, shorten,
+};
+
+const COMMAND_CHARS: usize = 100;
+const FOUND_LINE_CHARS: usize = 500;
+
+/// `called` is how the call named the session, and `read` is the call if it was a read.
+pub fn reply(reply: &Reply, called: Option<&str>, workspace: &Path, read: Option<&ReadParams>) -> String {
+    let looks_back = read.is_some_and(|read| read.cursor.is_some() || read.last_lines.is_some());
+    let screen = reply.screen.as_deref().filter(|_| !looks_back);
+    let mut facts = Vec::new();
+    facts.extend(screen.map(|_| "full screen".to_owned()));
+    facts.extend(reply.matched.then(|| "pattern matched".to_owned()));
+    // The end of the command before would pass for that of the line being typed.
+    if reply.pending_input.is_none() {
+        facts.extend(reply.interrupted.then(|| "interrupted".to_owned()));
+        facts.extend(reply.exit_code.map(|code| format!("exit code {code}")));
+    }
+    facts.extend(reply.lost_bytes.map(|bytes| format!("{bytes} earlier bytes are no longer kept")));
+    // Of a one-shot that is over and told in full, there is nothing more to know.
+    let has_ended = reply.state == State::Exited && reply.end_reason == Some(EndReason::Exit);
+    if called.is_some() || !has_ended || reply.omitted.is_some() || reply.jobs > Some(0) || reply.exit_code.is_none() {
+        facts.push(state(reply, called.unwrap_or(&reply.session.0), workspace));
+    }
+    facts.extend(
+        reply.pending_input.as_ref().map(|typed| {
+            format!("not run yet: {:?}; terminal_send the rest, or ctrl-c", shorten(typed, COMMAND_CHARS))
+        }),
+    );
+    if reply.more {
+        let end = read.and_then(|read| read.end).map_or(String::new(), |end| format!(" end={}", end.0));
+        facts.push(format!("more follows: terminal_read cursor={}{end}", reply.cursor.0));
+    } else if reply.omitted.is_some() && screen.is_none() {
+        facts.push("terminal_search or terminal_read reaches what was omitted".into());
+    }
+    with_status(screen.map_or(&reply.output, |screen| screen.trim_end()), &facts.join("; "))
+}
+
+fn state(reply: &Reply, session: &str, workspace: &Path) -> String {
+    let jobs = jobs(reply.jobs.unwrap_or(0));
+    match reply.state {
+        State::Idle => format!("session {session} is idle{}{jobs}", place(reply.cwd.as_deref(), workspace)),
+        State::WaitingForInput => format!("session {session} is waiting for input: answer with terminal_send"),
+        State::WaitingForSecret => format!(
+            "session {session} is waiting for a password: ask the user to type it with `shellctl attach {}`, \
+             or terminal_send one that you were given, with secret=true",
+            reply.session
+        ),
+        State::Exited if !jobs.is_empty() => format!("session {session} has ended{jobs}, which terminal_close stops"),
+        State::Exited => match reply.end_reason {
+            Some(EndReason::Closed) => format!("session {session} was closed"),
+            Some(EndReason::Evicted) => format!("session {session} was closed to make room for newer ones"),
+            Some(EndReason::Lost) => format!("session {session} was lost, as in a reboot"),
+            _ => format!("session {session} has ended"),
+        },
+        State::Running | State::Unknown => format!(
+            "session {session} is still running: terminal_read with wait_ms waits for it, terminal_interrupt stops it"
+        ),
+    }
+}
+
+pub fn created(created: &Created) -> String {
+    let (session, cwd) = (created.name.as_ref().unwrap_or(&created.session.0), created.cwd.display());
+    let evicted: String = created.evicted.iter().map(|old| format!("; {old} was closed to make room")).collect();
+    format!("[session {session} is idle in {cwd}: pass it to terminal_run{evicted}]")
+}
+
+pub fn sessions(rows: &[SessionRow], workspace: &Path) -> String {
+    let line = |row: &SessionRow| {
+        let name =
+            row.name.as_ref().map_or(row.session.0.clone(), |name| format!("{} ({})", escape(name), row.session));
+        let (state, place) = (row.state.as_str().replace('_', " "), place(Some(&row.cwd), workspace));
+        let command = row.command.as_ref().map(|command| escape(&shorten(command, COMMAND_CHARS)));
+        let command = match (command, row.exit_code) {
+            (Some(command), Some(code)) => format!("; exit code {code} from `{command}`"),
+            (Some(command), None) => format!("; `{command}`"),
+            (None, _) => String::new(),
+        };
+        format!("{name}: {state}{place}{}{command}\n", jobs(row.jobs))
+    };
+    let (lines, workspace) = (rows.iter().map(line).collect::<String>(), workspace.display());
+    match rows.len() {
+        0 => format!("[no sessions in {workspace}: terminal_create starts one]"),
+        count => format!("{lines}[{} in {workspace}]", counted(count, "session", "sessions")),
+    }
+}
+
+pub fn matches(found: &Matches) -> String {
+    let mut text = String::new();
+    let mut next = found.more.then_some(found.cursor);
+    let mut count = 0;
+    for hit in &found.matches {
+        if text.len() >= limits::DEFAULT_OUTPUT_BYTES {
+            next = Some(hit.cursor);
+            break;
+        }
+        let around = |lines: &Option<Vec<String>>| -> String {
+            lines.iter().flatten().map(|line| format!("  {}\n", shorten(line, FOUND_LINE_CHARS))).collect()
+        };
+        let line = shorten(&hit.text, FOUND_LINE_CHARS);
+        text += &format!("{}{}: {line}\n{}", around(&hit.before), hit.cursor.0, around(&hit.after));
+        count += 1;
+    }
+    let mut status = counted(count, "match", "matches");
+    if count > 0 {
+        status += ", each after its cursor for terminal_read";
+    }
+    status.extend(found.lost_bytes.map(|bytes| format!("; {bytes} earlier bytes are no longer kept")));
+    status.extend(next.map(|cursor| format!("; more may follow: terminal_search cursor={}", cursor.0)));
+    with_status(&text, &status)
+}
+
+pub fn error(error: &Error) -> String {
+    const LOOK: &str = "A command that had started goes on: look with terminal_list before you repeat the call.";
+    let advice = match (error, error.kind()) {
+        (Error::Disconnected, _) => LOOK,
+        (_, Some(ErrorKind::Cancelled)) => return format!("The call was cut short. {LOOK}"),
+        (_, Some(ErrorKind::ApprovalPending)) => {
+            "Nothing has run. Give the user that command for a terminal of their own; you cannot approve it yourself."
+        }
+        (_, Some(ErrorKind::Denied)) => "Nothing has run. Do not try it another way; tell the user if you need it.",
+        (_, Some(ErrorKind::Busy)) => "terminal_send types into it, and terminal_run without `session` runs beside it.",
+        (_, Some(ErrorKind::NotFound)) => "terminal_list shows the sessions.",
+        (_, Some(ErrorKind::Exited)) => "terminal_read still shows its output.",
+        (_, Some(_)) => return error.to_string(),
+        (_, None) => "The user can run `shellctl doctor` to see why.",
+    };
+    format!("{error}\n[{advice}]")
+}
+
+fn with_status(text: &str, status: &str) -> String {
+    let line_end = if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };
+    format!("{text}{line_end}[{status}]")
+}
+
+/// Says nothing of the folder that the model takes for granted.
+fn place(cwd: Option<&Path>, workspace: &Path) -> String {
+    let is_elsewhere = |cwd: &&Path| *cwd != workspace && workspace.canonicalize().ok().as_deref() != Some(cwd);
+    cwd.filter(is_elsewhere).map_or(String::new(), |cwd| format!(" in {}", escape(&cwd.to_string_lossy())))
+}
+
+fn jobs(count: u32) -> String {
+    match count {
+        0 => String::new(),
+        _ => format!(", with {}", counted(count as usize, "background process", "background processes")),
+    }
+}
+
+fn counted(count: usize, one: &str, several: &str) -> String {
+    format!("{count} {}", if count == 1 { one } else { several })
+}

@@ -1,0 +1,90 @@
+//! The MCP side of the server.
+
+use std::time::Duration;
+
+use rmcp::model::{
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, InputRequiredResult,
+    ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool,
+};
+use rmcp::service::{NotificationContext, RequestContext};
+use rmcp::{ErrorData, RoleServer, ServerHandler};
+use shelld_protocol::{VERSION, shorten};
+
+use super::arguments::Arguments;
+use super::call::{Call, Stop};
+use super::render;
+use super::roots::Roots;
+use super::tools::Tools;
+use crate::context::Context;
+use crate::failure::{self, Failure};
+
+pub struct Server {
+    listed: Vec<Tool>,
+    roots: Roots,
+    tools: Tools,
+}
+
+impl Server {
+    pub fn new(context: &Context, approval_wait: Option<Duration>) -> failure::Result<Self> {
+        let folder = context.workspace()?;
+        if !folder.is_dir() {
+            return Err(Failure::other(format!("the workspace {} is not a folder", folder.display())));
+        }
+        Ok(Self {
+            listed: serde_json::from_str(include_str!("tools.json")).expect("tools.json lists tools"),
+            roots: Roots::new(folder, context.given_workspace().is_some()),
+            tools: Tools::new(context.connector.clone(), approval_wait),
+        })
+    }
+}
+
+impl ServerHandler for Server {
+    fn get_info(&self) -> ServerConfig {
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+            .with_server_info(Implementation::new("shelld", VERSION))
+            .with_instructions(include_str!("instructions.txt").trim_end())
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        Ok(ListToolsResult::with_all_items(self.listed.clone()))
+    }
+
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let unknown = || ErrorData::invalid_params(format!("there is no tool {:?}", shorten(&request.name, 64)), None);
+        let tool = self.listed.iter().find(|tool| tool.name == request.name).ok_or_else(unknown)?;
+        let call = Call::new(context, request.input_responses.unwrap_or_default());
+        let work = async {
+            let arguments = Arguments::check(tool, request.arguments.unwrap_or_default())?;
+            let workspace = self.roots.workspace(&call).await?;
+            if call.context.ct.is_cancelled() {
+                return Err(Stop::Failed("The call was cancelled before it began.".into()));
+            }
+            self.tools.call(&call, &tool.name, arguments, &workspace).await
+        };
+        let outcome = tokio::select! {
+            outcome = work => outcome,
+            never = call.report_progress() => match never {},
+        };
+        let text = |text: String| vec![ContentBlock::text(text)];
+        Ok(match outcome {
+            Ok(result) => CallToolResult::success(text(result)).into(),
+            Err(Stop::Failed(problem)) => CallToolResult::error(text(problem)).into(),
+            Err(Stop::Daemon(error)) => CallToolResult::error(text(render::error(&error))).into(),
+            Err(Stop::Question(key, question)) => {
+                InputRequiredResult::from_input_requests([(key, *question)].into()).into()
+            }
+        })
+    }
+
+    async fn on_roots_list_changed(&self, _: NotificationContext<RoleServer>) {
+        self.roots.forget();
+    }
+}

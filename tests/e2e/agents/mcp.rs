@@ -1,0 +1,245 @@
+//! The tools, as a model meets them.
+
+use std::fs;
+
+use super::host::Host;
+use super::*;
+
+fn with_shell(policy: &str) -> (Bed, Host) {
+    let bed = Bed::new(policy);
+    let mut host = Host::start(&bed, &[], json!({}));
+    assert_has(&host.ok("create", json!({ "name": "main" })), "session main is idle");
+    (bed, host)
+}
+
+fn in_main(command: &str) -> Value {
+    json!({ "session": "main", "command": command })
+}
+
+#[test]
+fn the_tools_are_small_and_need_no_daemon_to_be_listed() {
+    let bed = Bed::new(OPEN);
+    let mut host = Host::start(&bed, &[], json!({}));
+    let tools = host.ask("tools/list", json!({}))["result"]["tools"].take();
+    assert!(tools.to_string().len() < 8000);
+    assert!(bed.try_connect().is_none());
+    assert_has(text(&host.ask("tools/call", json!({ "name": "approve" }))["error"]["message"]), "no tool");
+}
+
+#[test]
+fn the_daemon_takes_every_argument_that_is_listed() {
+    let (_bed, mut host) = with_shell(OPEN);
+    for tool in host.ask("tools/list", json!({}))["result"]["tools"].as_array().unwrap() {
+        for (name, schema) in tool["inputSchema"]["properties"].as_object().unwrap() {
+            let required = tool["inputSchema"]["required"].as_array().into_iter().flatten();
+            let mut arguments: Value = required.map(|name| (text(name), "echo")).collect();
+            arguments[name] = match text(&schema["type"]) {
+                "string" => schema["enum"].get(0).cloned().unwrap_or(json!("sh")),
+                "integer" => json!(1),
+                "boolean" => json!(true),
+                "array" => json!(["tab"]),
+                _ => json!({ "a": "b" }),
+            };
+            let id = host.begin(&text(&tool["name"])["terminal_".len()..], arguments);
+            let said = host.finish(id).unwrap_or_else(|said| said);
+            ["unknown field", "invalid type", "no tool"].iter().for_each(|complaint| assert_lacks(&said, complaint));
+        }
+    }
+}
+
+#[test]
+fn a_result_is_the_output_and_one_line_of_state() {
+    let (bed, mut host) = with_shell(OPEN);
+    assert_eq!(host.ok("run", in_main("x=42; printf $x; (exit 7)")), "42\n[exit code 7; session main is idle]");
+    assert_eq!(host.ok("run", in_main("cd /; echo $x")), "42\n[exit code 0; session main is idle in /]");
+    assert_eq!(host.ok("run", json!({ "command": "echo once" })), "once\n[exit code 0]");
+    assert_has(&host.ok("list", json!({})), "idle in /; exit code 0 from `cd /; echo $x`");
+    assert_eq!(bed.connect().ok("history", json!({}))["runs"][0]["client"], "mcp:test");
+    host.ok("close", json!({ "session": "main" }));
+    assert_has(&host.ok("list", json!({})), "no sessions");
+    assert_has(&host.fails("run", in_main("true")), "terminal_read still shows");
+}
+
+#[test]
+fn the_model_can_choose_neither_the_workspace_nor_the_base_environment() {
+    let bed = Bed::new(OPEN);
+    let mut client = bed.start();
+    let mut host = Host::over(bed.command(SHELLCTL).arg("mcp").env("FROM_HOST", "yes"), json!({}));
+    for name in ["workspace", "base_env", "role", "approval_wait_ms", "read_only"] {
+        assert_has(&host.fails("run", json!({ "command": "true", name: "/" })), &format!("has no `{name}`"));
+    }
+    assert_has(&host.fails("list", json!({ "all": true })), "has no `all`");
+    assert_eq!(client.ok("history", json!({}))["runs"], json!([]));
+    host.ok("create", json!({ "name": "main", "env": { "chosen": "too" } }));
+    assert_has(&host.ok("run", in_main("echo $FROM_HOST $chosen")), "yes too\n");
+    assert_has(&host.ok("run", json!({ "command": "echo $FROM_HOST" })), "yes\n");
+    let foreign = client.shell(json!({ "workspace": bed.home }));
+    assert_has(&host.fails("read", json!({ "session": foreign })), "terminal_list");
+}
+
+#[test]
+fn plain_slips_are_taken_and_others_are_named() {
+    let (_bed, mut host) = with_shell(OPEN);
+    let filled =
+        json!({ "command": "echo hi", "session": "", "cwd": null, "env": {}, "wait_ms": "9000", "max_bytes": 99.0 });
+    assert_eq!(host.ok("run", filled), "hi\n[exit code 0]");
+    assert_has(&host.fails("run", json!({})), "needs `command`");
+    assert_has(&host.fails("run", json!({ "comand": "ls" })), "did you mean `command`");
+    assert_has(&host.fails("run", json!({ "command": "ls", "wait_ms": -1 })), "`wait_ms`");
+    assert_has(&host.fails("run", json!({ "command": "ls", "pattern": "(" })), "`pattern`");
+    assert_has(&host.fails("run", json!({ "command": "ls", "session": "main", "cwd": "/" })), "put `cd`");
+    assert_has(&host.fails("send", json!({ "session": "main" })), "needs `text` or `keys`");
+}
+
+#[test]
+fn send_presses_enter_once_unless_told_not_to() {
+    let (_bed, mut host) = with_shell(OPEN);
+    let asked = host.ok("run", in_main("while read -p '> ' line; do echo \"<$line>\"; done"));
+    assert_eq!(asked, "> \n[session main is waiting for input: answer with terminal_send]");
+    for (mut typed, lines) in [
+        (json!({ "text": "a" }), vec!["<a>"]),
+        (json!({ "text": "b\n" }), vec!["<b>"]),
+        (json!({ "text": "c", "keys": ["Enter"] }), vec!["<c>"]),
+        (json!({ "text": "" }), vec!["<>"]),
+        (json!({ "text": "dx", "enter": false }), vec![]),
+        (json!({ "text": "", "keys": "backspace" }), vec![]),
+        (json!({ "enter": true }), vec!["<d>"]),
+    ] {
+        typed["session"] = json!("main");
+        let said = host.ok("send", typed);
+        assert_eq!(said.lines().filter(|line| line.starts_with('<')).collect::<Vec<_>>(), lines, "{said}");
+    }
+    assert_has(&host.ok("send", json!({ "session": "main", "keys": ["ctrl-d"] })), "session main is idle");
+    let unfinished = host.ok("send", json!({ "session": "main", "text": "echo 'open" }));
+    assert!(unfinished.starts_with("[session main is idle; not run yet"), "{unfinished}");
+}
+
+#[test]
+fn a_late_answer_does_not_become_a_command() {
+    let (bed, mut host) = with_shell(OPEN);
+    assert_has(&host.ok("run", in_main("read -s -p 'Password: '")), "waiting for a password");
+    bed.connect().ok("interrupt", json!({ "session": "main" }));
+    assert_has(&host.fails("send", json!({ "session": "main", "text": "echo late > file" })), "Nothing was typed");
+    assert!(!bed.work.join("file").exists());
+    assert_has(&host.ok("send", json!({ "session": "main", "text": "echo $((6 * 7))" })), "42\n[exit code 0");
+}
+
+#[test]
+fn a_server_is_started_waited_for_and_stopped() {
+    let (bed, mut host) = with_shell(OPEN);
+    let mut serve = in_main("echo ready; until [ -e go ]; do sleep .02; done; echo served; sleep 600");
+    serve["pattern"] = json!("ready");
+    assert_has(&host.ok("run", serve), "ready\n[pattern matched; session main is still running");
+    assert_has(&host.fails("run", in_main("true")), "without `session`");
+    bed.write("go", "");
+    assert!(host.ok("read", json!({ "session": "main", "pattern": "served" })).starts_with("served\n["));
+    let stopped = host.ok("interrupt", json!({ "session": "main" }));
+    assert_has(&stopped, "[interrupted; exit code 130; session main is idle]");
+    assert_lacks(&stopped, "served");
+}
+
+#[test]
+fn all_of_a_long_output_is_reached_by_following_the_results() {
+    let bed = Bed::new(OPEN);
+    let mut host = Host::start(&bed, &[], json!({}));
+    let after = |said: &str, mark: &str| -> String {
+        said.split_once(mark).unwrap().1.chars().take_while(|c| !" ;]".contains(*c)).collect()
+    };
+    let cut = host.ok("run", json!({ "command": "seq 20000" }));
+    assert!(cut.len() < 17_000);
+    let (session, end, mut cursor) = (after(&cut, "session "), after(&cut, "end="), after(&cut, "cursor="));
+    let mut whole = cut[..cut.find("[...").unwrap()].to_owned();
+    loop {
+        let page = host.ok("read", json!({ "session": session, "cursor": cursor, "end": end }));
+        whole += &page[..page.rfind('[').unwrap()];
+        if !page.contains("more follows") {
+            break;
+        }
+        cursor = after(&page, "cursor=");
+    }
+    whole += &cut[cut.find("...]\n").unwrap() + 5..cut.rfind('[').unwrap()];
+    assert_eq!(whole.replace("\n\n", "\n").replace('\n', ""), numbers(20000).replace('\n', ""));
+    let found = host.ok("search", json!({ "session": session, "pattern": "^12345$", "context": 1 }));
+    assert!(found.starts_with("  12344\n") && found.contains(": 12345\n  12346\n[1 match"), "{found}");
+}
+
+#[test]
+fn a_full_screen_program_is_shown_as_its_screen() {
+    if !needs("less") {
+        return;
+    }
+    let (bed, mut host) = with_shell(OPEN);
+    bed.write("long", &numbers(500));
+    assert_has(&host.ok("run", in_main("less long")), "[full screen; session main is waiting for input");
+    let paged = host.ok("send", json!({ "session": "main", "text": "G", "enter": false }));
+    assert!(paged.starts_with("462\n463\n"), "{paged}");
+}
+
+#[test]
+fn a_long_wait_reports_progress_and_its_cancellation_stops_nothing() {
+    let (bed, mut host) = with_shell(OPEN);
+    let arguments = in_main("until [ -e go ]; do sleep .02; done; echo finished");
+    let call = json!({ "name": "terminal_run", "arguments": arguments, "_meta": { "progressToken": "p" } });
+    let id = host.request("tools/call", call);
+    assert_eq!(host.expect("notifications/progress")["params"]["progressToken"], "p");
+    eventually("the command to start", || bed.connect().state("main") == "running");
+    host.cancel(id);
+    assert_has(&host.ok("read", json!({ "session": "main" })), "still running");
+    bed.write("go", "");
+    let ended = host.ok("read", json!({ "session": "main", "wait_ms": u64::MAX }));
+    assert_has(&ended, "finished\n[exit code 0; session main is idle]");
+}
+
+#[test]
+fn sessions_outlive_the_daemon_and_the_server() {
+    let (bed, mut host) = with_shell(OPEN);
+    host.ok("run", in_main("x=kept"));
+    bed.restart();
+    assert_has(&host.ok("run", in_main("echo $x")), "kept\n");
+
+    let id = host.begin("run", in_main("echo once >> count; until [ -e go ]; do sleep .02; done"));
+    eventually("the command to start", || bed.work.join("count").exists());
+    bed.kill();
+    assert_has(&host.finish(id).unwrap_err(), "before you repeat the call");
+    bed.write("go", "");
+    assert_has(&host.ok("read", json!({ "session": "main", "until": "exit" })), "exit code 0");
+
+    drop(host.server.stdin.take());
+    assert!(eventually_some("the server to end", || host.server.try_wait().unwrap()).success());
+    assert_has(&Host::start(&bed, &[], json!({})).ok("run", in_main("cat count; echo $x")), "once\nkept\n[");
+    assert_eq!(fs::read_to_string(bed.work.join("count")).unwrap(), "once\n");
+}
+
+#[test]
+fn the_workspace_is_the_flag_else_a_root_else_the_folder() {
+    let bed = Bed::new(OPEN);
+    let root = bed.root.join("a root");
+    fs::create_dir(&root).unwrap();
+    let uri = |path: &std::path::Path| json!({ "uri": format!("file://{}", path.display()).replace(' ', "%20") });
+    let (pwd, with_roots) = (json!({ "command": "pwd" }), json!({ "roots": { "listChanged": true } }));
+    let mut host = Host::start(&bed, &[], with_roots.clone());
+    for (roots, expected) in [
+        (json!([{ "uri": "https://example.com" }, uri(&bed.root.join("gone")), uri(&root), uri(&bed.home)]), &root),
+        (json!([uri(&root), uri(&bed.work)]), &bed.work),
+        (json!([uri(&bed.home)]), &bed.home),
+        (json!([]), &bed.work),
+    ] {
+        let id = host.begin("run", pwd.clone());
+        let request = host.expect("roots/list");
+        host.reply(&request, json!({ "roots": roots }));
+        let expected = format!("{}\n[exit code 0]", expected.display());
+        assert_eq!([host.finish(id).unwrap(), host.ok("run", pwd.clone())], [expected.as_str(); 2]);
+        host.write(json!({ "method": "notifications/roots/list_changed" }));
+    }
+    let mut given = Host::start(&bed, &["--workspace", root.to_str().unwrap()], with_roots);
+    assert_has(&given.ok("run", pwd), "a root\n");
+    bed.cli(&["mcp", "--workspace", "/no/such"]).gives("", 125).says("/no/such");
+}
+
+#[test]
+fn a_daemon_that_cannot_start_is_explained() {
+    let bed = Bed::new(OPEN);
+    bed.set_config("max_sesions = 1\n");
+    let said = Host::start(&bed, &[], json!({})).fails("list", json!({}));
+    assert_has(&said, "max_sesions");
+}

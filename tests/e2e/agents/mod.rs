@@ -1,0 +1,15 @@
+//! `shellctl mcp`, `hook` and `init`. The official MCP clients and a real agent drive them in `tests/hosts`.
+
+mod hook;
+mod host;
+mod init;
+mod init_formats;
+mod mcp;
+mod mcp_approval;
+
+use crate::support::*;
+
+/// Allows all but `touch`, which is denied, and `mkdir`, which needs approval.
+fn guarded() -> String {
+    format!("{OPEN}{}{}", rule("deny", "command", "touch"), rule("ask", "command", "mkdir"))
+}
