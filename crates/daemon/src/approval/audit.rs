@@ -7,7 +7,6 @@ use shelld_protocol::{Action, AuditEntry, RpcError, Timestamp, Verdict, limits, 
 
 use super::{Approvals, Caller};
 use crate::store::Write;
-use crate::sync::blocking;
 
 /// How much of a command or of typed text an entry keeps, so that a few huge ones cannot push out all the others.
 const TEXT_CHARS: usize = 64 << 10;
@@ -46,6 +45,6 @@ impl Approvals {
         let text = outcome.as_str().map_or_else(|| outcome.to_string(), str::to_owned);
         let outcome = if text.len() > limits::NOTE_BYTES { shorten(&text, limits::NOTE_BYTES).into() } else { outcome };
         let entry = AuditEntry { outcome: Some(outcome), ..entry(caller, workspace) };
-        Ok(blocking(|| self.services.store.commit(&writes(&entry, &[action]).collect::<Vec<_>>()))?)
+        Ok(self.services.store.commit(&writes(&entry, &[action]).collect::<Vec<_>>())?)
     }
 }

@@ -29,7 +29,7 @@ pub use self::request::{Request, TypedLine};
 use self::review::Reviewer;
 use crate::daemon::Services;
 use crate::session::{Lookup, Session};
-use crate::sync::blocking;
+
 use crate::workspace::Workspace;
 
 /// Who is behind a connection. It is dropped with the connection, and so are the grants tied to it.
@@ -107,7 +107,7 @@ impl Approvals {
             ..audit::entry(caller, &session.workspace)
         };
         audit::writes(&entry, &[action]).for_each(|write| self.services.store.later(write));
-        blocking(|| self.services.store.flush());
+        self.services.store.flush();
         Approved { value: Stop, run: None }
     }
 }

@@ -20,7 +20,6 @@ use super::review::{Opinion, Question};
 use super::{Approvals, Approved, Caller, Request, audit};
 use crate::session::SessionRecord;
 use crate::store::Write;
-use crate::sync::blocking;
 
 /// The Ask group of params.
 pub struct Ask {
@@ -84,48 +83,45 @@ impl Petition {
         };
         let mut matter =
             Matter { request, key: approvals.hasher.hash_one((request, self.ask.read_only)), case, review: None };
-        blocking(|| {
-            let mut desk = approvals.queue.desk();
-            // If the session has changed meanwhile, this is another request.
-            let is_stale = |ticket: &mut Ticket| {
-                desk.find(&ticket.approval).is_none_or(|index| desk.entries[index].key != matter.key)
-            };
-            if let Some(ticket) = self.ticket.take_if(is_stale) {
-                // Another call that waited with this one may have taken a denial, which is for both.
-                let refusal = ticket.news.borrow().clone().map(|message| denial(message, ticket.run.clone()));
-                ticket.withdraw(&mut desk);
-                refusal.map_or(Ok(()), Err)?;
+        let mut desk = approvals.queue.desk();
+        // If the session has changed meanwhile, this is another request.
+        let is_stale =
+            |ticket: &mut Ticket| desk.find(&ticket.approval).is_none_or(|index| desk.entries[index].key != matter.key);
+        if let Some(ticket) = self.ticket.take_if(is_stale) {
+            // Another call that waited with this one may have taken a denial, which is for both.
+            let refusal = ticket.news.borrow().clone().map(|message| denial(message, ticket.run.clone()));
+            ticket.withdraw(&mut desk);
+            refusal.map_or(Ok(()), Err)?;
+        }
+        let index = desk.entries.iter().position(|entry| entry.key == matter.key && !self.caller.is_person);
+        let is_denied = matter.case.judgement.verdict.decision == Decision::Deny;
+        match index.map(|index| (index, desk.entries[index].row.status)) {
+            Some((index, ApprovalStatus::Denied)) => {
+                let entry = desk.remove(index, ApprovalStatus::Denied);
+                return Err(denial(entry.news.borrow().clone().unwrap_or_default(), entry.row.run));
             }
-            let index = desk.entries.iter().position(|entry| entry.key == matter.key && !self.caller.is_person);
-            let is_denied = matter.case.judgement.verdict.decision == Decision::Deny;
-            match index.map(|index| (index, desk.entries[index].row.status)) {
-                Some((index, ApprovalStatus::Denied)) => {
-                    let entry = desk.remove(index, ApprovalStatus::Denied);
-                    return Err(denial(entry.news.borrow().clone().unwrap_or_default(), entry.row.run));
-                }
-                Some((_, ApprovalStatus::Allowed)) if !is_denied => {
-                    let verdict = &mut matter.case.judgement.verdict;
-                    (verdict.decision, verdict.by, verdict.reason) =
-                        (Decision::Allow, By::Person, "A person allowed it.".into());
-                }
-                None if matter.case.judgement.reviewable
-                    && approvals.reviewer.is_some()
-                    && !self.apply_opinion(&mut matter) =>
-                {
-                    return Ok(None);
-                }
-                _ => {}
+            Some((_, ApprovalStatus::Allowed)) if !is_denied => {
+                let verdict = &mut matter.case.judgement.verdict;
+                (verdict.decision, verdict.by, verdict.reason) =
+                    (Decision::Allow, By::Person, "A person allowed it.".into());
             }
-            match (matter.case.judgement.verdict.decision, index) {
-                (Decision::Allow, _) => self.allow(desk, index, matter, starts).map(Some),
-                (Decision::Deny, _) => Err(self.deny(desk, index, matter)),
-                (Decision::Ask, _) => {
-                    let index = index.map_or_else(|| self.open(&mut desk, matter), Ok)?;
-                    self.join(&mut desk, index);
-                    Ok(None)
-                }
+            None if matter.case.judgement.reviewable
+                && approvals.reviewer.is_some()
+                && !self.apply_opinion(&mut matter) =>
+            {
+                return Ok(None);
             }
-        })
+            _ => {}
+        }
+        match (matter.case.judgement.verdict.decision, index) {
+            (Decision::Allow, _) => self.allow(desk, index, matter, starts).map(Some),
+            (Decision::Deny, _) => Err(self.deny(desk, index, matter)),
+            (Decision::Ask, _) => {
+                let index = index.map_or_else(|| self.open(&mut desk, matter), Ok)?;
+                self.join(&mut desk, index);
+                Ok(None)
+            }
+        }
     }
 
     /// Returns when it is time to decide again.

@@ -7,7 +7,7 @@ use shelld_policy::{Context, Judgement, RealFileSystem};
 use shelld_protocol::{Action, By, Decision, Part, RpcError, SessionId, Verdict};
 
 use super::{Approvals, Caller, audit};
-use crate::sync::{blocking, blocking_if};
+use crate::sync::blocking_if;
 
 /// Longer text is judged off the runtime.
 const LIGHT_TEXT_BYTES: usize = 2 << 10;
@@ -73,7 +73,7 @@ impl Approvals {
         let Case { actions, judgement } = self.examine(caller, request, read_only);
         if record {
             let entry = audit::verdict_entry(caller, &request.workspace, &judgement.verdict);
-            blocking(|| self.services.store.commit(&audit::writes(&entry, &actions).collect::<Vec<_>>()))?;
+            self.services.store.commit(&audit::writes(&entry, &actions).collect::<Vec<_>>())?;
         }
         Ok(judgement.verdict)
     }

@@ -13,7 +13,7 @@ use shelld_protocol::{
 use shelld_terminal::command_note;
 use tokio::time::{Instant, timeout};
 
-use super::record::RunMemo;
+use super::record::{LOG_FORMAT, RunMemo};
 use super::table::Admission;
 use super::{Phase, Range, Run, Session, SessionRecord, Table, Watch};
 use crate::approval::Approved;
@@ -95,6 +95,7 @@ impl Launch {
             nonce,
             size: self.size,
             search_path,
+            log_format: LOG_FORMAT,
             logs: Default::default(),
             cursors: Default::default(),
         }

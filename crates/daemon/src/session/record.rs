@@ -9,6 +9,7 @@ use shelld_protocol::{RunRow, SessionRow, Timestamp};
 
 use crate::shell::Kind;
 
+pub const LOG_FORMAT: u32 = 1;
 /// What even a silent session is taken to cost on disk, which bounds how many are kept.
 const OVERHEAD_BYTES: u64 = 32 << 10;
 
@@ -22,6 +23,8 @@ pub struct SessionRecord {
     pub size: Option<(u16, u16)>,
     /// The shell's `PATH` after its latest command.
     pub search_path: String,
+    /// Of the log's segments and marks.
+    pub log_format: u32,
     pub logs: [Extent; 2],
     /// Each client's default cursors, for stdout and stderr. Connections without a name share the empty one.
     pub cursors: BTreeMap<String, [u64; 2]>,

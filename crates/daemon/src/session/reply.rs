@@ -247,7 +247,7 @@ impl Session {
         });
         if moved {
             self.save();
-            blocking(|| self.services.store.flush());
+            self.services.store.flush();
         }
     }
 }

@@ -288,7 +288,7 @@ impl Table {
         }
         // The reply's own commit usually comes first, and carries these rows too.
         tokio::task::yield_now().await;
-        if blocking(|| self.services.store.flush()) {
+        if self.services.store.flush() {
             session.tell(&Request::Release, &[]);
         }
         *lock(&session.follower) = None;

@@ -1,7 +1,8 @@
 //! The database: sessions, runs, grants and the audit, in SQLite.
 //!
 //! A write is either committed before its caller goes on, or left for a moment later. Both kinds keep their order,
-//! and every query first commits what is waiting. All but [`Store::later`] block.
+//! and every query first commits what is waiting. Queries block. A commit only hands a few pages to the
+//! kernel, and leaves the runtime by itself when it has more to do.
 
 mod open;
 mod queries;
@@ -10,7 +11,7 @@ mod writes;
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
 use std::time::Duration;
 
 use rusqlite::Connection;
@@ -18,12 +19,15 @@ use shelld_protocol::{ErrorKind, RpcError, RunId, Timestamp};
 use tokio::sync::Notify;
 
 pub use self::writes::Write;
-use crate::sync::{blocking, lock};
+use crate::sync::{blocking, blocking_if, lock};
 
 /// How long a write may wait for a commit to join.
 const WRITE_BEHIND: Duration = Duration::from_millis(5);
 /// Writes held while the disk is full. Beyond this the oldest are dropped; keepers still know how their runs ended.
 const MAX_WAITING_WRITES: usize = 4096;
+/// A checkpoint waits for the disk, so it is rare, and is done by hand in order to be done off the runtime.
+const CHECKPOINT_PAGES: usize = 4000;
+const LIGHT_COMMIT_PAGES: usize = 32;
 
 #[derive(Debug, thiserror::Error)]
 pub enum StoreError {
@@ -50,6 +54,8 @@ pub struct Store {
     audit_bytes: u64,
     last_run: AtomicU64,
     path: PathBuf,
+    /// Roughly how many pages the write-ahead log has gained since its last checkpoint.
+    logged_pages: AtomicUsize,
     is_failing: AtomicBool,
     /// It was created since this start, so it may not know every session that is still running.
     is_new: AtomicBool,
@@ -61,6 +67,7 @@ impl Store {
     pub fn open(path: &Path, audit_bytes: u64) -> Result<Self, StoreError> {
         let (database, is_new) = open::open(path)?;
         let last_run: i64 = database.query_row("SELECT max(id) FROM runs", [], |row| row.get(0)).unwrap_or(0);
+        let logged_pages = path.with_extension("db-wal").metadata().map_or(0, |log| log.len() as usize / 4096);
         let (database, last_run) = (Mutex::new(database), AtomicU64::new(last_run.cast_unsigned()));
         Ok(Self {
             database,
@@ -71,6 +78,7 @@ impl Store {
             path: path.to_owned(),
             is_new: is_new.into(),
             is_failing: false.into(),
+            logged_pages: logged_pages.into(),
             replaced: Notify::new(),
         })
     }
@@ -119,6 +127,28 @@ impl Store {
 
     /// Commits what is waiting, and `writes`. If that fails, `writes` are forgotten.
     pub fn commit(&self, writes: &[Write]) -> Result<(), StoreError> {
+        let pages: usize = lock(&self.waiting).iter().chain(writes).map(Write::pages).sum();
+        let is_due = self.logged_pages.fetch_add(pages, Ordering::Relaxed) >= CHECKPOINT_PAGES;
+        blocking_if(is_due || pages > LIGHT_COMMIT_PAGES || self.database.try_lock().is_err(), || {
+            if is_due {
+                self.checkpoint();
+            }
+            // On a full disk the log cannot grow, but after a checkpoint it is used again from its start.
+            self.try_commit(writes).or_else(|_| {
+                blocking(|| {
+                    self.checkpoint();
+                    self.try_commit(writes)
+                })
+            })
+        })
+    }
+
+    fn checkpoint(&self) {
+        self.logged_pages.store(0, Ordering::Relaxed);
+        let _ = lock(&self.database).execute_batch("PRAGMA wal_checkpoint");
+    }
+
+    fn try_commit(&self, writes: &[Write]) -> Result<(), StoreError> {
         let mut database = lock(&self.database);
         let earlier = std::mem::take(&mut *lock(&self.waiting));
         if earlier.is_empty() && writes.is_empty() {
@@ -153,7 +183,7 @@ impl Store {
             self.has_waiting.notified().await;
             tokio::time::sleep(WRITE_BEHIND).await;
             if !lock(&self.waiting).is_empty() {
-                blocking(|| self.flush());
+                self.flush();
             }
         }
     }

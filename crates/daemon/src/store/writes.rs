@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use rusqlite::{Connection, OptionalExtension, Params, params};
 use serde_json::to_string;
-use shelld_protocol::{AuditEntry, GrantId, GrantRow, RunRow, RunStatus, SessionId};
+use shelld_protocol::{Action, AuditEntry, GrantId, GrantRow, RunRow, RunStatus, SessionId};
 
 use super::{StoreError, run_number};
 use crate::session::SessionRecord;
@@ -29,6 +29,17 @@ pub enum Write {
 }
 
 impl Write {
+    /// Roughly how many pages it changes.
+    pub(super) fn pages(&self) -> usize {
+        match self {
+            Self::Run(row) => 3 + row.command.len() / 4096,
+            Self::Audit(entry) => {
+                2 + if let Action::Command { command, .. } = &entry.action { command.len() / 4096 } else { 0 }
+            }
+            Self::Session(_) | Self::Grant(_) | Self::Revoke(_) => 2,
+            Self::Purge(_) | Self::TrimRuns(_) | Self::Policy(..) => 40,
+        }
+    }
     pub(super) fn apply(&self, database: &Connection, audit_bytes: u64) -> Result<(), StoreError> {
         match self {
             Self::Session(record) => save_session(database, record),

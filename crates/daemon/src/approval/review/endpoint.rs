@@ -18,6 +18,8 @@ pub struct Endpoint {
 
 impl Endpoint {
     pub fn new(config: ReviewConfig) -> Self {
+        #[allow(deprecated, reason = "ring lacks only post-quantum key exchange")]
+        let _ = rustls::crypto::ring::default_provider().install_default();
         let base = config.url.trim_end_matches('/').trim_end_matches("/chat/completions");
         Self { url: format!("{base}/chat/completions"), config }
     }
