@@ -2,5 +2,6 @@
 
 mod crash;
 mod faults;
+mod formats;
 mod limits;
 mod soak;
