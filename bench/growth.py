@@ -1,7 +1,6 @@
 """The same work on two daemons, one of which stores ten times as much."""
 
 from collections.abc import Callable
-from functools import partial
 
 from rig import Rig, Work, compare
 
@@ -38,8 +37,8 @@ def growth() -> None:
     cases: list[tuple[Filler, int, str]] = [(sessions, 50, "sessions"), (log, 25, "MB"), (audit, 10_000, "audit rows")]
     for fill, size, unit in cases:
         with Rig() as small, Rig() as large:
-            few = {**fill(small, size), "restart": partial(Rig.restart, small)}
-            many = {**fill(large, 10 * size), "restart": partial(Rig.restart, large)}
-            for name in few:
+            few, many = fill(small, size), fill(large, 10 * size)
+            few["restart"], many["restart"] = small.restart, large.restart
+            for name, work in few.items():
                 rounds = 7 if name in ("search", "restart") else 200
-                compare(f"{name} with {10 * size} {unit}", rounds, {"": many[name], str(size): few[name]})
+                compare(f"{name} with {10 * size} {unit}", rounds, {"": many[name], str(size): work})

@@ -12,7 +12,8 @@ from functools import partial
 from pathlib import Path
 
 import pexpect
-from rig import Connection, Rig, compare
+
+from rig import Connection, Rig, Work, compare
 
 FLOOD_BYTES = 40_000_000
 FLOODS = {
@@ -63,7 +64,11 @@ def latency() -> None:
     with Rig() as rig, tmux(rig) as in_tmux, expect(rig) as in_pexpect:
         client, bash = rig.client, partial(rig.spawn, "bash", "-c", "true")
         live = partial(client.run, "true", client.shell())
-        others = {"bash -c": bash, "tmux": partial(in_tmux, "true"), "pexpect": partial(in_pexpect, "true")}
+        others: dict[str, Work] = {
+            "bash -c": bash,
+            "tmux": partial(in_tmux, "true"),
+            "pexpect": partial(in_pexpect, "true"),
+        }
         compare("run in a live shell", 300, {"": live, **others})
         compare("one-shot run", 300, {"": partial(client.run, "true"), "bash -c": bash})
 
@@ -83,7 +88,7 @@ def latency() -> None:
 
         flooder = threading.Thread(target=keep_flooding, args=[noisy.shell()])
         flooder.start()
-        sides = {"": live, "bash -c": bash}
+        sides: dict[str, Work] = {"": live, "bash -c": bash}
         compare("p99 of a run beside a flood", 1000, sides, lambda times: statistics.quantiles(times, n=100)[-1])
         is_done.set()
         flooder.join()
@@ -105,7 +110,9 @@ def floods() -> None:
 
 
 def total(field: str, files: list[Path]) -> int:
-    return sum(int(line.split()[1]) for file in files for line in file.read_text().splitlines() if field in line.split())
+    return sum(
+        int(line.split()[1]) for file in files for line in file.read_text().splitlines() if field in line.split()
+    )
 
 
 def pss_mib(pids: list[int]) -> float:
