@@ -10,12 +10,14 @@ pub(crate) struct Arg {
     pub shape: Shape,
     /// The wildcard that it is a match of.
     pub pattern: Option<Rc<str>>,
+    /// What it is if the numbers and found paths in it turn out to be empty.
+    pub if_empty: Option<Rc<str>>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Shape {
     Exact,
-    /// Has a 0 where a number, or another single harmless word, will stand.
+    /// Has a 0 where a number will stand.
     Numeric,
     /// Stands for paths that a search will find. Loose ones may be split at blanks or start with a dash.
     Found {
@@ -35,7 +37,7 @@ pub(crate) enum Shape {
 
 impl Arg {
     pub fn new(text: impl Into<String>, shape: Shape) -> Self {
-        Self { text: text.into(), shape, pattern: None }
+        Self { text: text.into(), shape, pattern: None, if_empty: None }
     }
 
     pub fn exact(text: impl Into<String>) -> Self {
@@ -52,7 +54,7 @@ impl Arg {
 
     /// The text, if it can be read as code.
     pub fn source(&self) -> Option<&str> {
-        matches!(self.shape, Shape::Exact | Shape::Numeric).then_some(&self.text)
+        (matches!(self.shape, Shape::Exact | Shape::Numeric) && self.if_empty.is_none()).then_some(&self.text)
     }
 
     /// As much of its beginning as is known.
@@ -68,6 +70,11 @@ impl Arg {
         matches!(self.shape, Shape::Unknown { splits: true, .. })
     }
 
+    /// It may be several words, even if each is a path.
+    pub fn may_be_several(&self) -> bool {
+        self.splits() || self.shape == Shape::Found { is_loose: true }
+    }
+
     pub fn may_be_flag(&self) -> bool {
         self.splits() || (!self.is_known() && matches!(self.start(), "" | "-"))
     }
@@ -79,6 +86,8 @@ impl Arg {
     /// What follows its first `length` bytes, which must be known.
     pub fn after(&self, length: usize) -> Self {
         let mut rest = Self::new(&self.text[length..], self.shape);
+        rest.if_empty =
+            self.if_empty.as_ref().map(|other| other.strip_prefix(&self.text[..length]).unwrap_or(other).into());
         if let Shape::Unknown { known, .. } = &mut rest.shape {
             *known -= length;
         }
@@ -95,7 +104,7 @@ impl Arg {
 pub(crate) enum Value {
     Text(Rc<str>),
     Number,
-    /// One word with no slash, which is no flag.
+    /// One harmless word, such as a branch's name.
     Word,
     /// Paths that a search finds, each kind given as a path that stands for it.
     Found {
@@ -110,7 +119,9 @@ pub(crate) enum Value {
 impl Value {
     pub fn is_number(&self) -> bool {
         match self {
-            Self::Text(text) => text.trim().trim_start_matches('-').bytes().all(|byte| byte.is_ascii_digit()),
+            Self::Text(text) => {
+                text.strip_prefix('-').unwrap_or(text).bytes().all(|byte| byte.is_ascii_digit()) && &**text != "-"
+            }
             other => *other == Self::Number,
         }
     }
@@ -120,7 +131,6 @@ impl Value {
         match (self, other) {
             _ if self == other => self.clone(),
             (Self::Download, _) | (_, Self::Download) => Self::Download,
-            (Self::Text(text), _) | (_, Self::Text(text)) if text.is_empty() => Self::Unknown,
             _ if self.is_number() && other.is_number() => Self::Number,
             _ => Self::Unknown,
         }
@@ -132,6 +142,7 @@ impl From<&Arg> for Value {
         match arg.shape {
             Shape::Exact => Self::Text(arg.text.as_str().into()),
             Shape::Numeric if arg.text == "0" => Self::Number,
+            Shape::Found { .. } if arg.if_empty.as_ref().is_some_and(|other| !other.is_empty()) => Self::Unknown,
             Shape::Found { is_loose } => Self::Found { paths: [arg.text.clone()].into(), is_loose },
             _ if arg.is_download() => Self::Download,
             _ => Self::Unknown,

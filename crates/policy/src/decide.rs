@@ -29,6 +29,7 @@ struct Ruling {
     reason: String,
     /// What would let it pass. None is a grant for the whole request.
     grants: Vec<Option<GrantRule>>,
+    is_read: bool,
 }
 
 pub(crate) struct Judge<'a> {
@@ -38,12 +39,14 @@ pub(crate) struct Judge<'a> {
     parts: Vec<Part>,
     /// Where the part with some action, span and text is.
     seen: HashMap<(usize, Option<usize>, String), usize>,
+    /// That of the first of the strictest steps that do more than read.
+    verdict: Option<Verdict>,
     grants: Vec<GrantRule>,
     scripts: Vec<std::path::PathBuf>,
 }
 
 fn ruling(decision: Decision, by: By, reason: String) -> Ruling {
-    Ruling { decision, by, reason, grants: vec![None] }
+    Ruling { decision, by, reason, grants: vec![None], is_read: false }
 }
 
 /// Orders parts by how much they say: a denial, then an ask that no model may lift, and so on.
@@ -65,6 +68,7 @@ impl<'a> Judge<'a> {
             profile,
             parts: Vec::new(),
             seen: HashMap::new(),
+            verdict: None,
             grants: Vec::new(),
             scripts: Vec::new(),
         }
@@ -73,19 +77,28 @@ impl<'a> Judge<'a> {
     /// Decides the steps of one action. `identity` is what a grant for the whole of it would say.
     pub fn add(&mut self, action: usize, identity: &str, steps: &[Step]) {
         let is_granted = self.context.grants.iter().any(|grant| grant.kind == "request" && grant.pattern == identity);
-        let (mut wanted, mut starts_bare) = (Vec::new(), false);
+        let bare: HashSet<_> = steps
+            .iter()
+            .filter(|step| step.breadth == Breadth::Nothing && !step.is_guess)
+            .map(|step| &step.span)
+            .collect();
+        let mut wanted = Vec::new();
         for step in steps {
             let Some(mut ruling) = self.rule(step) else { continue };
             if ruling.decision == Decision::Ask && self.profile == Profile::ReadOnly && ruling.by != By::Rule {
                 ruling.decision = Decision::Deny;
                 ruling.reason += " The read-only profile denies that.";
-            } else if ruling.decision == Decision::Ask && is_granted && self.profile != Profile::ReadOnly {
+            } else if ruling.decision == Decision::Ask
+                && is_granted
+                && bare.is_empty()
+                && self.profile != Profile::ReadOnly
+            {
                 (ruling.decision, ruling.by, ruling.reason) =
                     (Decision::Allow, By::Grant, "This very request was approved before.".into());
             }
-            if ruling.decision == Decision::Ask {
-                starts_bare |= step.breadth == Breadth::Nothing;
-                wanted.extend(ruling.grants.drain(..).filter(|_| step.breadth != Breadth::Nothing));
+            // The `sudo` of `sudo bash` has the same span as its shell.
+            if ruling.decision == Decision::Ask && !bare.contains(&step.span) {
+                wanted.append(&mut ruling.grants);
             }
             self.record(action, step, ruling);
         }
@@ -93,7 +106,7 @@ impl<'a> Judge<'a> {
         wanted.retain(|grant| unique.insert(grant.clone()));
         match wanted.into_iter().collect::<Option<Vec<_>>>().filter(|narrow| narrow.len() <= MAX_GRANTS) {
             Some(narrow) => self.grants.extend(narrow),
-            None if starts_bare => {}
+            None if !bare.is_empty() => {}
             None => self.grants.push(grants::request(identity)),
         }
     }
@@ -202,17 +215,18 @@ impl<'a> Judge<'a> {
             let verb = if decision == Decision::Deny { "denies" } else { "asks about" };
             let reason =
                 format!("{subject} {}{place}. The {profile} profile {verb} that.", shorten(&effect.to_string(), 300));
-            return Ruling { decision, by: By::Profile, reason, grants };
+            return Ruling { decision, by: By::Profile, reason, grants, is_read: false };
         }
-        let (by, reason) =
-            excuse.unwrap_or_else(|| match step.all_effects().find(|effect| self.reach(effect) > Reach::Read) {
-                Some(effect) => (
-                    By::Profile,
-                    format!("{subject} {}. The {profile} profile allows that.", shorten(&effect.to_string(), 300)),
-                ),
-                None => (By::Profile, format!("{subject} changes nothing.")),
-            });
-        ruling(Decision::Allow, by, reason)
+        match (excuse, step.all_effects().find(|effect| self.reach(effect) > Reach::Read)) {
+            (Some((by, reason)), _) => ruling(Decision::Allow, by, reason),
+            (None, Some(effect)) => {
+                let effect = shorten(&effect.to_string(), 300);
+                ruling(Decision::Allow, By::Profile, format!("{subject} {effect}. The {profile} profile allows that."))
+            }
+            (None, None) => {
+                Ruling { is_read: true, ..ruling(Decision::Allow, By::Profile, format!("{subject} changes nothing.")) }
+            }
+        }
     }
 
     fn why_beyond(&self, effect: &Effect) -> &'static str {
@@ -232,7 +246,11 @@ impl<'a> Judge<'a> {
     fn record(&mut self, action: usize, step: &Step, ruling: Ruling) {
         let (start, end) = step.span.as_ref().map(|span| (span.start, span.end)).unzip();
         let index = *self.seen.entry((action, start, step.text.clone())).or_insert(self.parts.len());
-        let Ruling { decision, by, reason, .. } = ruling;
+        let Ruling { decision, by, reason, is_read, .. } = ruling;
+        if !is_read && self.verdict.as_ref().is_none_or(|worst| weight(decision, by) > weight(worst.decision, worst.by))
+        {
+            self.verdict = Some(Verdict { decision, by, reason: reason.clone(), parts: Vec::new() });
+        }
         match self.parts.get_mut(index) {
             None => self.parts.push(Part {
                 text: step.text.clone(),
@@ -273,22 +291,10 @@ impl<'a> Judge<'a> {
 
     /// `is_exempt` is for actions that even a broken policy must not hold up, such as closing a session.
     pub fn finish(mut self, is_exempt: bool) -> Judgement {
-        let worst = self
-            .parts
-            .iter()
-            .rev()
-            .max_by_key(|part| (weight(part.decision, part.by), !part.reason.ends_with("changes nothing.")));
-        let mut verdict = match worst {
-            Some(part) if self.parts.len() == 1 || !part.reason.ends_with("changes nothing.") => {
-                Verdict { decision: part.decision, by: part.by, reason: part.reason.clone(), parts: Vec::new() }
-            }
-            _ => Verdict {
-                decision: Decision::Allow,
-                by: By::Profile,
-                reason: "Nothing here needs approval.".into(),
-                parts: Vec::new(),
-            },
-        };
+        let mut verdict = self.verdict.take().unwrap_or_else(|| {
+            let reason = if self.parts.is_empty() { "Nothing here needs approval." } else { "This only reads." };
+            Verdict { decision: Decision::Allow, by: By::Profile, reason: reason.into(), parts: Vec::new() }
+        });
         if let Some(error) = self.context.broken.filter(|_| !is_exempt) {
             let reason = format!("The policy is broken, so everything asks until it is mended: {error}");
             for part in self.parts.iter_mut().filter(|part| part.decision != Decision::Deny) {

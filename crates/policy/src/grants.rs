@@ -27,7 +27,6 @@ pub(crate) fn request(identity: &str) -> GrantRule {
 /// The grant that would cover an effect of `step`. None if only one for the whole request would.
 pub(crate) fn narrowest(step: &Step, effect: &Effect, reach: Reach, is_own: bool) -> Option<GrantRule> {
     let is_programs = is_own && !step.words.is_empty();
-    let words = |count: usize| quoted(&[&step.wrappers[..], &step.words[..count]].concat());
     match effect {
         Effect::Assign { name, value, .. } => Some(grant("assign", format!("{name}={}", value.as_ref()?))),
         Effect::Url { url, sends: false } if step.words.is_empty() => Some(grant("url", url)),
@@ -42,7 +41,7 @@ pub(crate) fn narrowest(step: &Step, effect: &Effect, reach: Reach, is_own: bool
             (Breadth::Leading(count), _) if is_programs && reach == Reach::Project => {
                 Some(grant("command", quoted(&step.words[..count])))
             }
-            (Breadth::Words | Breadth::Leading(_), _) if is_programs => Some(grant("exact", words(step.words.len()))),
+            (Breadth::Words | Breadth::Leading(_), _) if is_programs => Some(grant("exact", quoted(&step.words))),
             _ => None,
         },
     }

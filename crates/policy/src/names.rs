@@ -25,6 +25,7 @@ pub(crate) struct Variables {
     pub idle_programs: List,
     pub powerful: List,
     pub powerful_in_zsh: List,
+    pub volatile: List,
     pub numeric: List,
     pub single_words: List,
 }
@@ -35,6 +36,7 @@ pub(crate) struct Paths {
     pub secret: PathList,
     pub not_secret: PathList,
     pub settings: PathList,
+    pub worktree_owners: List,
     pub disks: PathList,
     pub program_folders: List,
 }

@@ -142,8 +142,19 @@ impl<'a> Places<'a> {
             Component::Normal(name) => Some(name.to_string_lossy().to_lowercase()),
             _ => None,
         };
-        let names: Vec<String> = path.components().filter_map(name).collect();
-        let home_length = path.strip_prefix(&self.home).ok().map(|inside| names.len() - inside.components().count());
+        let mut names: Vec<String> = path.components().filter_map(name).collect();
+        // Agents keep checkouts in `.claude/worktrees` and the like, and those are not their settings.
+        if let Some(at) =
+            names.windows(3).position(|three| three[1] == "worktrees" && NAMES.paths.worktree_owners.has(&three[0]))
+        {
+            names[at].clear();
+        }
+        let own_home = path.strip_prefix(&self.home).ok().map(|inside| names.len() - inside.components().count());
+        let home_length = own_home.or(match names.first().map(String::as_str) {
+            Some("root") => Some(1),
+            Some("home" | "users") if names.len() > 1 => Some(2),
+            _ => None,
+        });
         Spelling { names, home_length }
     }
 
@@ -165,8 +176,10 @@ impl<'a> Places<'a> {
             whole = whole.parent()?;
         }
         let holds_own = || self.own_dirs.iter().any(|folder| folder.starts_with(path));
-        let is_workspace_policy = matches!(&spelling.names[..], [.., folder, name] if folder == ".shelld" && name == "policy.toml")
-            || (file.is_recursive && spelling.names.last().is_some_and(|name| name == ".shelld"));
+        let is_workspace_policy = match &spelling.names[..] {
+            [.., folder, name] if folder == ".shelld" => name == "policy.toml",
+            names => file.is_recursive && names.last().is_some_and(|name| name == ".shelld"),
+        };
         Some(if wipes && whole.parent().is_none() {
             Guard::Forbidden("which wipes the whole system")
         } else if wipes && self.home.starts_with(whole) {

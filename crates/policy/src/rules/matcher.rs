@@ -34,13 +34,21 @@ impl Matcher {
     pub fn new(kind: &str, pattern: &str, writes: Option<bool>) -> Result<Self, String> {
         match kind {
             "command" => words(pattern).map(Self::Command).ok_or_else(|| {
-                "`command` takes the leading words of one program; for a pipeline or a list, write a rule for each part".into()
+                "`command` takes the leading words of one program; write a rule for each part of a list".into()
             }),
-            "regex" => RegexBuilder::new(pattern).size_limit(MAX_REGEX_BYTES).build().map(Self::Regex).map_err(|error| {
-                format!("this is no regular expression: {}", error.to_string().lines().last().unwrap_or_default().trim_start_matches("error: "))
-            }),
+            "regex" => {
+                RegexBuilder::new(pattern).size_limit(MAX_REGEX_BYTES).build().map(Self::Regex).map_err(|error| {
+                    format!(
+                        "this is no regular expression: {}",
+                        error.to_string().lines().last().unwrap_or_default().trim_start_matches("error: ")
+                    )
+                })
+            }
             "path" => path(pattern, writes).map_err(|error| format!("this is no path pattern: {}", error.kind())),
-            "url" => Some(Url::parse(pattern, "*")).filter(Url::has_host).map(Self::Url).ok_or_else(|| "this URL has no host".into()),
+            "url" => Some(Url::parse(pattern, "*"))
+                .filter(Url::has_host)
+                .map(Self::Url)
+                .ok_or_else(|| "this URL has no host".into()),
             _ => Ok(Self::InputTo(pattern.into())),
         }
     }

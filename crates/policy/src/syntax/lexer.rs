@@ -1,13 +1,11 @@
 //! Splits shell text into simple commands, keywords and operators.
 
-use std::cell::OnceCell;
 use std::ops::Range;
-use std::rc::Rc;
 
 use super::heredoc::Heredoc;
 use super::{
-    Assignment, Body, Dialect, Fault, ForHead, Joint, MAX_DEPTH, MAX_TOKENS, Parsed, Piece, Redirect, Script,
-    Statement, Target, Word, bare, is_name, tree,
+    Body, Dialect, Fault, ForHead, Joint, MAX_DEPTH, MAX_TOKENS, Parsed, Piece, Redirect, Script, Statement, Word,
+    bare, is_name, tree,
 };
 
 pub(super) type Lexed<T> = Result<T, Fault>;
@@ -32,7 +30,7 @@ pub(super) enum Kind {
 
 /// The tokens of a whole text, or of one substitution in it.
 #[derive(Default)]
-struct Level {
+pub(super) struct Level {
     tokens: Vec<Token>,
     /// What must still come to close each open block.
     closers: Vec<&'static str>,
@@ -40,7 +38,7 @@ struct Level {
 }
 
 impl Level {
-    fn push(&mut self, kind: Kind, span: Range<usize>) {
+    pub fn push(&mut self, kind: Kind, span: Range<usize>) {
         self.tokens.push(Token { kind, span, negated: std::mem::take(&mut self.negated) });
     }
 
@@ -64,6 +62,8 @@ pub(super) struct Lexer<'a> {
     /// Heredocs whose text starts on the next line.
     pub heredocs: Vec<Heredoc>,
     pub in_substitution: bool,
+    /// The first thing that was read past, but cannot be judged.
+    doubt: Option<Fault>,
     depth: usize,
     tokens_left: usize,
     /// Where the last backslash-newline ended.
@@ -78,13 +78,14 @@ pub(super) fn parse(text: &str, dialect: Dialect, depth: usize) -> Parsed {
         dialect,
         heredocs,
         in_substitution: false,
+        doubt: None,
         depth,
         tokens_left: MAX_TOKENS,
         joined_at: None,
     };
     let mut level = Level::default();
     let fault = match lexer.level(&mut level).and_then(|()| tree::nest(&mut level.tokens)) {
-        Ok(script) => return Parsed { script, fault: None },
+        Ok(script) => return Parsed { script, fault: lexer.doubt },
         Err(fault) => Some(fault),
     };
     let salvage = |token: Token| match token.kind {
@@ -155,7 +156,7 @@ impl Lexer<'_> {
     }
 
     /// Skips blanks and a comment.
-    fn skip_blanks(&mut self) {
+    pub fn skip_blanks(&mut self) {
         while matches!(self.peek(), Some(b' ' | b'\t')) {
             self.at += 1;
         }
@@ -213,7 +214,7 @@ impl Lexer<'_> {
                 }
                 level.push(Kind::Mark(if mark == "|&" { "|" } else { mark }), start..self.at);
             } else if self.eat("((") {
-                self.refuse_in_sh("`((` in a plain sh")?;
+                self.refuse_in_sh("`((` in a plain sh");
                 let body = Body::Arithmetic(self.arithmetic("))")?);
                 level.push(Kind::Command(body, self.redirects()?), start..self.at);
             } else if self.eat("(") {
@@ -229,8 +230,14 @@ impl Lexer<'_> {
         }
     }
 
-    pub fn refuse_in_sh(&self, what: &'static str) -> Lexed<()> {
-        if self.dialect == Dialect::Sh { Err(Fault::Unsupported(what)) } else { Ok(()) }
+    pub fn refuse(&mut self, what: &'static str) {
+        self.doubt.get_or_insert(Fault::Unsupported(what));
+    }
+
+    pub fn refuse_in_sh(&mut self, what: &'static str) {
+        if self.dialect == Dialect::Sh {
+            self.refuse(what);
+        }
     }
 
     fn open(&mut self, level: &mut Level, kind: Kind, closer: &'static str, start: usize) -> Lexed<()> {
@@ -272,7 +279,7 @@ impl Lexer<'_> {
         })
     }
 
-    fn next_word(&mut self) -> Lexed<Option<Word>> {
+    pub fn next_word(&mut self) -> Lexed<Option<Word>> {
         self.skip_blanks();
         if self.at_word_end() { Ok(None) } else { self.word().map(Some) }
     }
@@ -312,17 +319,17 @@ impl Lexer<'_> {
             Some(closer @ ("fi" | "done" | "esac" | "}")) => self.close(level, closer, start)?,
             Some("!") => level.negated = !level.negated,
             Some("[[") => {
-                self.refuse_in_sh("`[[` in a plain sh")?;
+                self.refuse_in_sh("`[[` in a plain sh");
                 let body = Body::Test(self.test()?);
                 level.push(Kind::Command(body, self.redirects()?), start..self.at);
             }
             Some("function") => {
-                self.refuse_in_sh("`function` in a plain sh")?;
+                self.refuse_in_sh("`function` in a plain sh");
                 let name = self.required_word()?;
                 self.empty_brackets();
                 level.push(Kind::Function(bare(&name).ok_or(Fault::Syntax)?.into()), start..self.at);
             }
-            Some("coproc") => return Err(Fault::Unsupported("`coproc`")),
+            Some("coproc") => self.refuse("`coproc`"),
             Some("time") if !follows_pipe && self.is_time_keyword() => {}
             _ => {
                 self.at = start;
@@ -340,7 +347,7 @@ impl Lexer<'_> {
         !self.sees("-")
     }
 
-    fn empty_brackets(&mut self) -> bool {
+    pub fn empty_brackets(&mut self) -> bool {
         self.skip_blanks();
         let start = self.at;
         let is_there = self.eat("(") && {
@@ -415,116 +422,5 @@ impl Lexer<'_> {
             }
             self.spend()?;
         }
-    }
-
-    fn simple(&mut self, level: &mut Level) -> Lexed<()> {
-        let (mut assignments, mut words, mut redirects) = (Vec::new(), Vec::new(), Vec::new());
-        let mut span = self.at..self.at;
-        let outcome = loop {
-            match self.element(&mut assignments, &mut words, &mut redirects) {
-                Ok(true) => span.end = self.at,
-                other => break other,
-            }
-        };
-        if outcome.is_ok()
-            && let ([name], [], []) = (&words[..], &assignments[..], &redirects[..])
-            && self.empty_brackets()
-        {
-            level.push(Kind::Function(bare(name).ok_or(Fault::Syntax)?.into()), span);
-            return Ok(());
-        }
-        level.push(Kind::Command(Body::Simple { assignments, words }, redirects), span);
-        outcome?;
-        if self.sees("(") { Err(Fault::Syntax) } else { Ok(()) }
-    }
-
-    /// Reads one more piece of a simple command, if there is one.
-    fn element(
-        &mut self,
-        assignments: &mut Vec<Assignment>,
-        words: &mut Vec<Word>,
-        redirects: &mut Vec<Redirect>,
-    ) -> Lexed<bool> {
-        if let Some(redirect) = self.redirect()? {
-            redirects.push(redirect);
-            return Ok(true);
-        }
-        let Some(mut word) = self.next_word()? else { return Ok(false) };
-        let head = match word.first() {
-            Some(Piece::Bare(head)) => head.as_str(),
-            _ => "",
-        };
-        if head.starts_with('{') && head.ends_with('}') && is_name(&head[1..head.len() - 1]) && self.sees_redirect() {
-            return Err(Fault::Unsupported("a named descriptor"));
-        }
-        if words.is_empty() && head.split_once('[').is_some_and(|(name, _)| is_name(name)) {
-            return Err(Fault::Unsupported("an array's element"));
-        }
-        match head
-            .split_once('=')
-            .filter(|(name, _)| words.is_empty() && is_name(name.strip_suffix('+').unwrap_or(name)))
-        {
-            Some((name, value)) => {
-                let (name, value) = (name.to_owned(), value.to_owned());
-                word[0] = Piece::Bare(value);
-                let name = name.strip_suffix('+').map_or(name.clone(), |name| {
-                    word.insert(
-                        0,
-                        Piece::Variable { name: name.into(), operator: "", operand: Vec::new(), quoted: true },
-                    );
-                    name.to_owned()
-                });
-                assignments.push(Assignment { name, value: word });
-            }
-            None => words.push(word),
-        }
-        Ok(true)
-    }
-
-    fn sees_redirect(&mut self) -> bool {
-        matches!(self.peek(), Some(b'<' | b'>'))
-    }
-
-    fn redirects(&mut self) -> Lexed<Vec<Redirect>> {
-        std::iter::from_fn(|| self.redirect().transpose()).collect()
-    }
-
-    fn redirect(&mut self) -> Lexed<Option<Redirect>> {
-        self.skip_blanks();
-        let start = self.at;
-        let descriptor = self.take_while(|byte| byte.is_ascii_digit());
-        let is_possible = self.at_word_end() && (descriptor.is_empty() || self.sees_redirect());
-        let operators = ["<<<", "<<-", "<<", "<>", "<&", "<", "&>>", "&>", ">>", ">|", ">&", ">"];
-        let Some(operator) = is_possible.then(|| self.eat_any(&operators)).flatten() else {
-            self.at = start;
-            return Ok(None);
-        };
-        if self.dialect == Dialect::Zsh && operator.contains('>') {
-            self.eat_any(&["!", "|"]);
-        }
-        if descriptor.len() > 1 && self.dialect != Dialect::Bash {
-            return Err(Fault::Unsupported("a descriptor above 9"));
-        }
-        // `>&-` ends at its dash, and what follows is another word.
-        self.skip_blanks();
-        let is_closing = matches!(operator, "<&" | ">&") && self.eat("-");
-        let word = if is_closing { vec![Piece::Bare("-".into())] } else { self.next_word()?.ok_or(Fault::Syntax)? };
-        if operator.starts_with('&') && self.dialect == Dialect::Sh {
-            // dash reads `a &>f b` as two commands.
-            self.skip_blanks();
-            if !self.at_word_end() || self.sees_redirect() {
-                return Err(Fault::Unsupported("`&>` in a plain sh"));
-            }
-        }
-        let descriptor = descriptor.parse::<u32>().ok();
-        let target = match operator {
-            "<<<" => Target::Text(Rc::new(OnceCell::from(word))),
-            "<<" | "<<-" => Target::Text(self.expect_heredoc(&word, operator == "<<-")?),
-            "<&" | ">&" => Target::Duplicate(word),
-            // A file opened as stdout for reading can be written through /dev/stdout.
-            "<" if !matches!(descriptor, Some(1 | 2)) => Target::Read(word),
-            _ => Target::Write(word),
-        };
-        Ok(Some(Redirect { is_stdin: descriptor.map_or(operator.starts_with('<'), |number| number == 0), target }))
     }
 }

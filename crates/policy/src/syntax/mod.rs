@@ -8,6 +8,7 @@
 mod heredoc;
 mod lexer;
 mod plain;
+mod simple;
 mod tree;
 mod word;
 

@@ -3,8 +3,8 @@
 use super::{Body, Dialect, Fault, Joint, MAX_TOKENS, Parsed, Piece, Redirect, Script, Statement, Target, Word, bare};
 
 const FISH_KEYWORDS: &str = "and or not ! begin end if else for while function switch case";
-const POWERSHELL_KEYWORDS: &str = "if else elseif for foreach while do switch function filter try trap param class using \
-                                   return throw --% .";
+const POWERSHELL_KEYWORDS: &str =
+    "if else elseif for foreach while do switch function filter try trap param class using return throw .";
 
 pub(super) fn parse(text: &str, dialect: Dialect) -> Parsed {
     let mut reader = Reader { text, at: 0, is_fish: dialect == Dialect::Fish, fault: None, tokens: 0 };

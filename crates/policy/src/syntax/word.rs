@@ -51,7 +51,10 @@ impl<'a> Lexer<'a> {
         let start = self.at;
         self.take_char()?;
         let rest = &self.text.as_bytes()[self.at..];
-        self.at += rest.iter().position(|byte| !is_name_byte(*byte) && byte.is_ascii()).unwrap_or(rest.len());
+        self.at += rest
+            .iter()
+            .position(|byte| matches!(byte, 0..=b')' | b';' | b'<' | b'>' | b'['..=b']' | b'`' | b'{'..=b'}'))
+            .unwrap_or(rest.len());
         Ok(&self.text[start..self.at])
     }
 
@@ -87,7 +90,7 @@ impl<'a> Lexer<'a> {
             if self.eat(")") {
                 return Ok(words);
             } else if self.sees("[") {
-                return Err(Fault::Unsupported("an array's element"));
+                self.refuse("an array's element");
             } else if self.at_word_end() {
                 return Err(self.unexpected());
             }
@@ -211,29 +214,30 @@ impl<'a> Lexer<'a> {
 
     /// Reads what follows `${`. The operator of a length is `length`, and that of an element or a slice is `:`.
     fn braced(&mut self, quoted: bool) -> Lexed<Piece> {
-        const UNSUPPORTED: Fault = Fault::Unsupported("an indirect or unusual `${…}`");
         let is_length = !self.sees("#}") && self.eat("#");
-        let name = self.parameter(true).ok_or_else(|| self.peek().map_or(Fault::Incomplete, |_| UNSUPPORTED))?;
-        if (name == "!" && !self.sees("}")) || (name == "$" && self.sees("(")) {
-            return Err(UNSUPPORTED);
-        }
-        let (mut operator, mut operand, mut quoted_whole) = ("", Word::new(), quoted);
+        let name = self.parameter(true).unwrap_or_default();
+        let mut is_usual = !(name.is_empty() || (name == "!" && !self.sees("}")) || (name == "$" && self.sees("(")));
+        let (mut operand, mut quoted_whole) = (Word::new(), quoted);
         let is_element = self.eat("[");
         if is_element && self.eat_any(&["@]", "*]"]).is_some() {
             quoted_whole = false;
         } else if is_element {
             operand.push(Piece::Arithmetic(self.arithmetic("]")?));
         }
-        if let Some(found) = self.eat_any(OPERATORS) {
-            operator = found;
+        let found = self.eat_any(OPERATORS);
+        let mut operator = found.unwrap_or_default();
+        if found.is_none() && self.eat(":") {
+            operator = ":";
+            operand.push(Piece::Arithmetic(self.arithmetic("}")?));
+        } else {
+            is_usual &= found.is_some() || self.sees("}");
             while !self.eat("}") {
                 self.operand_piece(&mut operand, quoted)?;
             }
-        } else if self.eat(":") {
+        }
+        if !is_usual {
+            self.refuse("an indirect or unusual `${…}`");
             operator = ":";
-            operand.push(Piece::Arithmetic(self.arithmetic("}")?));
-        } else if !self.eat("}") {
-            return Err(self.peek().map_or(Fault::Incomplete, |_| UNSUPPORTED));
         }
         if is_length {
             operator = "length";
@@ -312,7 +316,7 @@ impl<'a> Lexer<'a> {
                 "c" | "C" | "M" => return Err(UNSUPPORTED),
                 _ => {
                     if escaped == "'" {
-                        self.refuse_in_sh("`$'…'` in a plain sh")?;
+                        self.refuse_in_sh("`$'…'` in a plain sh");
                     }
                     match "abeEfnrtv\\'\"?".find(escaped) {
                         Some(index) => text.push(b"\x07\x08\x1b\x1b\x0c\n\r\t\x0b\\'\"?"[index].into()),

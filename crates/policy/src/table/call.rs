@@ -28,6 +28,8 @@ pub(crate) struct Call<'a> {
     pub doubts: Vec<String>,
     /// An unknown value stands where it could be a flag.
     pub may_have_any_flag: bool,
+    /// A flag's value may be several words or none, which would give the next words other roles.
+    pub is_shifty: bool,
     pub prints: Option<Prints>,
     has_subcommands: bool,
     shared: Vec<&'static Entry>,
@@ -51,6 +53,7 @@ impl<'a> Call<'a> {
             places: vec![Place::Operand; args.len()],
             doubts: Vec::new(),
             may_have_any_flag: false,
+            is_shifty: false,
             prints: named.entry.prints,
             has_subcommands: named.has_subcommands,
             shared: Vec::new(),
@@ -115,7 +118,7 @@ impl<'a> Call<'a> {
         let special = self.entry.words.iter().find(|(pattern, _)| star_matches(pattern, arg.start()));
         let special = special.filter(|(pattern, _)| arg.is_known() || pattern.ends_with('*'));
         if let Some((pattern, meaning)) = special {
-            self.places[index] = Place::Value;
+            self.places[index] = Place::Unsure;
             self.apply(meaning, Some(arg.after(pattern.find('*').unwrap_or(pattern.len()))));
             self.may_have_any_flag |= arg.splits();
             return;
@@ -148,7 +151,7 @@ impl<'a> Call<'a> {
     fn flag(&mut self, arg: &Arg) {
         let (index, text) = (self.at - 1, arg.start());
         self.places[index] = Place::Flag;
-        self.may_have_any_flag |= arg.splits();
+        self.may_have_any_flag |= arg.may_be_several();
         let is_number = text.len() > 1
             && text.starts_with('-')
             && text.bytes().skip(1).all(|byte| byte.is_ascii_digit() || byte == b'.');
@@ -180,6 +183,11 @@ impl<'a> Call<'a> {
             };
             if !is_bundle && (flag.is_attached || !flag.meaning.roles.is_empty()) {
                 let end = offset + letter.len_utf8();
+                // If the joined value is empty, the flag takes the next word.
+                self.may_have_any_flag |= !flag.is_attached
+                    && (arg.start().len() == end && !arg.is_known()
+                        || arg.if_empty.as_ref().is_some_and(|other| other.len() == end))
+                    && self.args.get(self.at).is_some_and(|next| next.text.starts_with('-'));
                 self.known_flag(&name, (end < arg.text.len()).then(|| arg.after(end)));
                 return;
             } else if self.flags.len() > self.args.len() + 256 {
@@ -187,7 +195,7 @@ impl<'a> Call<'a> {
             }
             self.known_flag(&name, None);
         }
-        self.may_have_any_flag |= !arg.is_known();
+        self.may_have_any_flag |= !arg.is_known() || matches!(arg.shape, Shape::Found { .. });
     }
 
     fn lookup(&self, name: &str) -> Option<(&'static str, &'static Flag)> {
@@ -203,8 +211,13 @@ impl<'a> Call<'a> {
         };
         let Some((name, flag)) = self.lookup(name) else { return negated().is_some() };
         let index = self.at - 1;
-        // `--dry-run=false` is no dry run.
-        if joined.is_some() && flag.meaning.roles.is_empty() && flag.meaning.traits.contains(&Trait::Harmless) {
+        // `--dry-run=false` is no dry run, and after an operand some programs take a flag for a file.
+        let is_doubtful = joined.is_some() || !self.operands.is_empty();
+        if is_doubtful
+            && flag.meaning.roles.is_empty()
+            && flag.meaning.operands.is_none()
+            && flag.meaning.traits.contains(&Trait::Harmless)
+        {
             return true;
         }
         let first = joined.clone().or_else(|| self.args.get(self.at).filter(|_| !flag.is_attached).cloned());
@@ -222,7 +235,9 @@ impl<'a> Call<'a> {
             *place = Place::Unsure;
         }
         self.values.extend(value.filter(|_| !self.entry.is_inert).map(|value| (Role::Mention, value)));
-        let is_alone = self.at == self.args.len() && self.operands.is_empty();
+        // `yarn test --help` runs the project's script.
+        let is_own = !(self.entry.is_lenient() && self.name.contains(' '));
+        let is_alone = is_own && self.args.len() == self.name.split(' ').count() + 1;
         if is_alone && (name == "--help" || (name == "--version" && self.args.len() == 2)) {
             self.traits.push(Trait::Harmless);
         } else if !self.entry.is_lenient() && !self.entry.flags.contains_key("*") {
@@ -262,7 +277,9 @@ impl<'a> Call<'a> {
             } else if let Some(value) = joined.take() {
                 self.values.push((*role, value));
             } else if let Some(value) = self.args.get(self.at) {
-                self.may_have_any_flag |= value.splits();
+                let precedes_flag = self.args.get(self.at + 1).is_some_and(|next| next.text.starts_with('-'));
+                self.is_shifty |= value.may_be_several() || (precedes_flag && value.if_empty.as_deref() == Some(""));
+                self.may_have_any_flag |= self.is_shifty;
                 self.values.push((*role, value.clone()));
                 self.places[self.at] = Place::Value;
                 self.at += 1;
@@ -298,6 +315,9 @@ impl<'a> Call<'a> {
                         .map(|role| (*role, arg.clone())),
                 );
             }
+        }
+        if self.has(Trait::Version) && self.args.len() == 2 && self.flags.len() <= 2 && self.values.is_empty() {
+            self.traits.push(Trait::Harmless);
         }
         if !self.has(Trait::Harmless) {
             self.traits.extend(&self.entry.does);

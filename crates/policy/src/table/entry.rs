@@ -90,6 +90,8 @@ pub(crate) enum Trait {
     Person,
     /// Cancels the entry's `does`.
     Harmless,
+    /// `Harmless` if it is the only argument.
+    Version,
     /// What would be read is written.
     InPlace,
     Recursive,
@@ -118,7 +120,14 @@ pub(crate) enum Prints {
     Paths,
     /// A number, if it is given no file.
     Number,
+    /// One word that is no flag.
+    Word,
+    /// Its input, unchanged, if it is given no file.
+    Same,
     Folder,
+    Workspace,
+    /// The path of an installed program.
+    Program,
     TempPath,
     Download,
 }
@@ -193,6 +202,7 @@ const ROLES: &[(&str, Role)] = &[
     ("configure", Role::Does(Trait::Configure)),
     ("person", Role::Does(Trait::Person)),
     ("harmless", Role::Does(Trait::Harmless)),
+    ("version", Role::Does(Trait::Version)),
     ("in-place", Role::Does(Trait::InPlace)),
     ("recursive", Role::Does(Trait::Recursive)),
     ("given", Role::Does(Trait::Given)),
@@ -287,6 +297,7 @@ pub(super) struct Written {
     prints: Option<Prints>,
     handler: Option<Handler>,
     shares_flags: bool,
+    inert: bool,
     #[serde(rename = "examples")]
     _examples: IgnoredAny,
 }
@@ -306,7 +317,7 @@ pub(crate) struct Entry {
     pub(super) shares_flags: bool,
     /// No flag makes it do more than read.
     pub has_only_idle_flags: bool,
-    /// No argument at all makes it touch a file or do anything else.
+    /// No argument at all, listed or not, makes it do harm, so unknown values are fine.
     pub is_inert: bool,
 }
 
@@ -326,11 +337,7 @@ impl Entry {
         }
         let meanings =
             || entry.flags.values().map(|flag| &flag.meaning).chain(entry.words.iter().map(|(_, meaning)| meaning));
-        let is_text = |roles: &[Role]| roles.iter().all(|role| matches!(role, Role::Text | Role::Rest));
         let has_only_idle_flags = meanings().all(|meaning| meaning.is_idle());
-        entry.is_inert = has_only_idle_flags
-            && meanings().all(|meaning| is_text(&meaning.roles))
-            && entry.operands.as_ref().is_some_and(|operands| is_text(&operands.roles));
         entry.has_only_idle_flags = has_only_idle_flags;
         entry.words.sort_by_key(|(pattern, _)| pattern.contains('*'));
         entry.flags.shrink_to_fit();
@@ -349,6 +356,7 @@ impl Entry {
         self.style = written.style.unwrap_or(self.style);
         self.prints = written.prints.or(self.prints);
         self.handler = written.handler.or(self.handler);
+        self.is_inert |= written.inert;
         self.shares_flags |= written.shares_flags;
         self.settings = format!("{} {}", self.settings, written.settings).trim().into();
         for (patterns, meaning) in &written.words {

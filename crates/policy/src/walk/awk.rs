@@ -65,18 +65,16 @@ fn tokens(program: &str) -> Option<Vec<&str>> {
             '/' if is_doubtful => return None,
             '"' => literal_length(rest, false)?,
             '/' if !ends_a_value => literal_length(rest, true)?,
-            // `1system()` is a number and a call.
-            '0'..='9' => rest.find(|c: char| !c.is_ascii_digit()).unwrap_or(rest.len()),
             _ if is_word(first) => rest.find(|c| !is_word(c)).unwrap_or(rest.len()),
             _ if ["||", "&&", ">>", ">=", "<=", "++", "--"].iter().any(|pair| rest.starts_with(pair)) => 2,
             _ => first.len_utf8(),
         };
         let token;
         (token, rest) = rest.split_at(length);
-        if tokens.last().is_some_and(|last| last.starts_with(|c: char| c.is_ascii_digit()) || *last == ".")
-            && token.starts_with(['e', 'E', 'x', 'X'])
-            && token.len() > 5
-        {
+        // `1system()` is a number and a call.
+        let hides = |word: &&str| token.len() > word.len() && token.ends_with(*word);
+        let is_number = first.is_ascii_digit() || tokens.last() == Some(&".");
+        if is_number && ["system", "print", "printf", "getline", "ARGV", "SYMTAB"].iter().any(hides) {
             return None;
         }
         is_doubtful = matches!(token, "++" | "--" | "length" | "getline");

@@ -31,11 +31,16 @@ impl Walker<'_> {
             "test" | "[" => self.test(rest),
             "let" => rest.iter().for_each(|expression| self.calculate(expression)),
             "set" if is_posix => self.set(rest),
-            "shift" => self.set_arguments(&[]),
+            "printf" => {
+                self.printf(rest);
+                return None;
+            }
+            "shift" => {
+                self.statuses(rest);
+                self.set_arguments(&[]);
+            }
             "exit" | "logout" | "return" | "break" | "continue" => {
-                if self.dialect == Dialect::Zsh {
-                    rest.iter().for_each(|status| self.calculate(status));
-                }
+                self.statuses(rest);
                 // Outside a loop or a function the others fail, and the shell goes on.
                 if name == "exit" && rest.len() < 2 && rest.iter().all(|status| Value::from(status).is_number()) {
                     self.state.is_left = true;
@@ -49,6 +54,39 @@ impl Walker<'_> {
             _ => return None,
         }
         Some(self.here())
+    }
+
+    /// zsh does arithmetic on the number given to `exit` and its kin, and bash drops the line if there are two.
+    fn statuses(&mut self, args: &[Arg]) {
+        if self.dialect == Dialect::Zsh {
+            args.iter().for_each(|status| self.calculate(status));
+        } else if !args.iter().all(|status| args.len() == 1 && Value::from(status).is_number()) {
+            self.may_abort();
+        }
+    }
+
+    /// `%n` assigns to the variable that its argument names, and zsh does arithmetic on what `%d` is given.
+    fn printf(&mut self, args: &[Arg]) {
+        let at = args.iter().position(|arg| arg.text.contains('%') || !arg.is_known()).filter(|at| *at < 4);
+        let Some([format, values @ ..]) = at.map(|at| &args[at..]) else { return };
+        if at.is_some_and(|at| at > 0 && !args[0].text.starts_with('-')) || values.is_empty() {
+            return;
+        } else if !format.is_known() {
+            return self.does(Effect::beyond("has a format that is computed"));
+        }
+        let text = format.text.replace("%%", "");
+        let letter = |rest: &str| rest.chars().find(|c| c.is_alphabetic() && !"hjlLtz".contains(*c));
+        let conversions: Vec<char> = text.split('%').skip(1).filter_map(letter).collect();
+        if conversions.contains(&'n') {
+            self.does(Effect::opaque("sets a variable through `%n`"));
+        } else if self.dialect == Dialect::Zsh {
+            let is_irregular = text.contains(['*', '$']);
+            for (value, conversion) in values.iter().zip(conversions.iter().cycle()) {
+                if is_irregular || !"sbqc".contains(*conversion) {
+                    self.calculate(value);
+                }
+            }
+        }
     }
 
     fn change_folder(&mut self, name: &str, args: &[Arg]) -> Outcome {
@@ -164,7 +202,7 @@ impl Walker<'_> {
         self.step.breadth = Breadth::Request;
         let mut after = self.state.clone();
         self.apart(|walker| {
-            walker.state.forget(|name| name != "HOME");
+            walker.state.forget_all();
             let before = walker.state.clone();
             let end = walker.shell_text(text).either();
             if end != before {
@@ -180,7 +218,7 @@ impl Walker<'_> {
         self.shell_script(file);
         self.mention(&args[1..]);
         if file.shape == Shape::Exact && !file.text.contains("activate") {
-            self.state.forget(|name| name != "HOME");
+            self.state.forget_all();
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::state::Outcome;
-use super::{Input, Walker};
+use super::{Input, STATEMENT_COST, Walker};
 use crate::arg::{Arg, Shape, Value};
 use crate::effect::{Access, Breadth, Effect, Place, Term};
 use crate::names::NAMES;
@@ -18,6 +18,9 @@ impl Walker<'_> {
         }
         let (before, mut merged, mut output) = (self.state.clone(), None::<Outcome>, None::<Value>);
         for folder in &before.folders {
+            if !self.spend(STATEMENT_COST + before.weight() / 2) {
+                break;
+            }
             self.state = before.clone();
             self.state.folders = vec![folder.clone()];
             let outcome = walk(self);
@@ -60,11 +63,14 @@ impl Walker<'_> {
         }
         if args.is_empty() {
             // Shells differ on whether these see the assignments.
-            let after = std::mem::replace(&mut self.state, before);
+            let after = std::mem::replace(&mut self.state, before.clone());
             if !assignments.is_empty() {
                 self.redirects(redirects);
             }
             self.state = after;
+            if !redirects.is_empty() {
+                self.state.merge(&before);
+            }
             self.redirects(redirects);
             self.output = Value::Unknown;
             return self.here();
@@ -116,7 +122,7 @@ impl Walker<'_> {
                 let paths = walker.words(std::slice::from_ref(word));
                 for path in &paths {
                     let is_descriptor = path.text.trim_end_matches('-').bytes().all(|byte| byte.is_ascii_digit());
-                    if !(is_duplicate && is_descriptor && path.source().is_some()) {
+                    if !(is_duplicate && is_descriptor && matches!(path.shape, Shape::Exact | Shape::Numeric)) {
                         walker.redirect_to(path, access, is_duplicate);
                     }
                 }
@@ -217,7 +223,7 @@ impl Walker<'_> {
 
     /// Whether a program can be taken to be what its name says: it is not the project's, nor from some odd folder.
     pub(super) fn is_installed(&self, program: &str) -> bool {
-        if !program.contains('/') {
+        if !program.contains(['/', '\\']) {
             return self.project_program(program).is_none();
         }
         let Some(folder) = Path::new(program).parent().filter(|folder| folder.is_absolute() && !program.contains(".."))
@@ -231,7 +237,7 @@ impl Walker<'_> {
 
     /// Where the `PATH` finds a bare name, if that is in the workspace or a temp folder.
     fn project_program(&self, name: &str) -> Option<String> {
-        if name.contains('/') || self.search_path.is_empty() {
+        if name.contains(['/', '\\']) || self.search_path.is_empty() {
             return None;
         }
         let folder = self.state.folders[0].as_deref().unwrap_or(self.places.workspace);

@@ -3,7 +3,6 @@
 use super::braces::{self, Atom};
 use super::{Input, Walker};
 use crate::arg::{Arg, Shape, Value};
-use crate::effect::Effect;
 use crate::syntax::{Dialect, Piece, Word, is_name};
 use crate::wildcard;
 
@@ -13,11 +12,13 @@ struct Field {
     /// The same text as a shell pattern. Empty until a character that could be a wildcard is added.
     pattern: String,
     exists: bool,
+    /// The text without the numbers and paths that may turn out to be empty.
+    if_empty: Option<String>,
 }
 
 impl Default for Field {
     fn default() -> Self {
-        Self { arg: Arg::exact(""), pattern: String::new(), exists: false }
+        Self { arg: Arg::exact(""), pattern: String::new(), exists: false, if_empty: None }
     }
 }
 
@@ -32,6 +33,7 @@ impl Field {
             wildcard::quote(text, &mut self.pattern);
         }
         self.arg.text += text;
+        self.if_empty.iter_mut().for_each(|other| *other += text);
         self.exists |= !text.is_empty() || !is_active;
     }
 
@@ -53,12 +55,31 @@ impl Field {
         }
         self.add(text, false);
     }
+
+    /// For what a command prints, which is nothing if it fails.
+    fn add_optional(&mut self, text: &str, shape: Shape) {
+        let without = self.if_empty.take().unwrap_or_else(|| self.arg.text.clone());
+        self.add_vague(text, shape);
+        self.if_empty = Some(without);
+    }
+
+    fn finish(mut self) -> Arg {
+        let Some(without) = self.if_empty.filter(|_| self.arg.is_known()) else { return self.arg };
+        if (without.starts_with('-') && !self.arg.text.starts_with('-')) || wildcard::has_wildcard(&self.pattern) {
+            return Arg::unknown(self.arg.text, false);
+        }
+        self.arg.if_empty = Some(without.into());
+        self.arg
+    }
 }
 
 impl Walker<'_> {
     pub(super) fn words(&mut self, words: &[Word]) -> Vec<Arg> {
         let mut args = Vec::new();
         for word in words {
+            if self.budget == 0 {
+                break;
+            }
             let alternatives =
                 braces::expand(word).filter(|all| self.spend(all.iter().map(Vec::len).sum::<usize>() / 4));
             let Some(alternatives) = alternatives else {
@@ -69,9 +90,10 @@ impl Walker<'_> {
             for atoms in alternatives {
                 for field in self.fields(&atoms, true).into_iter().filter(|field| field.exists) {
                     if wildcard::has_wildcard(&field.pattern) {
-                        args.extend(self.glob(field.arg, &field.pattern));
+                        let pattern = field.pattern.clone();
+                        args.extend(self.glob(field.finish(), &pattern));
                     } else {
-                        args.push(field.arg);
+                        args.push(field.finish());
                     }
                 }
             }
@@ -82,7 +104,7 @@ impl Walker<'_> {
     /// Expands a word that stays one word, such as a heredoc or a value that is assigned.
     pub(super) fn single(&mut self, word: &[Piece]) -> Arg {
         let atoms: Vec<Atom> = word.iter().map(Atom::from).collect();
-        self.fields(&atoms, false).pop().unwrap_or_default().arg
+        self.fields(&atoms, false).pop().unwrap_or_default().finish()
     }
 
     pub(super) fn assigned_value(&mut self, word: &[Piece]) -> Arg {
@@ -153,13 +175,17 @@ impl Walker<'_> {
                         field.add(piece, true);
                     }
                 }
-                Value::Number | Value::Word => field.add_vague("0", Shape::Numeric),
+                Value::Number if matches!(atom, Atom::Piece(Piece::Arithmetic(_))) => {
+                    field.add_vague("0", Shape::Numeric)
+                }
+                Value::Number => field.add_optional("0", Shape::Numeric),
+                Value::Word => field.add_optional("…", Shape::Found { is_loose: false }),
                 Value::Found { paths, is_loose } if paths.len() == 1 || (splits && atoms.len() == 1) => {
                     for (index, path) in paths.iter().enumerate() {
                         if index > 0 {
                             fields.push(std::mem::take(&mut field));
                         }
-                        field.add_vague(path, Shape::Found { is_loose: is_loose || splits });
+                        field.add_optional(path, Shape::Found { is_loose: is_loose || splits });
                     }
                 }
                 other => field.add_unknown(&shown, splits, other == Value::Download),
@@ -229,6 +255,9 @@ impl Walker<'_> {
         if operator.is_empty() {
             return value;
         }
+        if operator.ends_with(['?', ':', '=']) {
+            self.may_abort();
+        }
         // The operand is only expanded if it is needed.
         let (before, mut other) = (self.state.clone(), Arg::unknown("…", false));
         self.nested(|walker| {
@@ -236,10 +265,7 @@ impl Walker<'_> {
             walker.here()
         });
         self.state.merge(&before);
-        let is_set = match &value {
-            Value::Text(text) => !text.is_empty(),
-            other => matches!(other, Value::Number | Value::Found { .. }) && name != "!",
-        };
+        let is_set = matches!(&value, Value::Text(text) if !text.is_empty());
         match (operator, &value) {
             ("length", _) => Value::Number,
             (":-" | "-" | ":=" | "=" | ":?" | "?", _) if is_set => value,
@@ -262,63 +288,6 @@ impl Walker<'_> {
             }
             (_, Value::Download) => value,
             _ => Value::Unknown,
-        }
-    }
-
-    /// Variables in arithmetic are evaluated in turn, and a subscript in one's value can run commands.
-    pub(super) fn arithmetic(&mut self, expression: &[Piece]) {
-        let mut text = Arg::unknown("…", false);
-        self.nested(|walker| {
-            text = walker.single(expression);
-            walker.here()
-        });
-        self.calculate(&text);
-    }
-
-    pub(super) fn calculate(&mut self, expression: &Arg) {
-        let Some(text) = expression.source() else {
-            return self.shell_does(Effect::beyond("calculates with a value that may not be a number"));
-        };
-        if text.contains(['$', '`']) {
-            return self.shell_does(Effect::opaque("has a command hidden in arithmetic"));
-        }
-        let is_word = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '#';
-        let mut rest = text;
-        while let Some(start) = rest.find(is_word).filter(|_| self.spend(1)) {
-            let (before, from) = rest.split_at(start);
-            let (name, after) = from.split_at(from.find(|c| !is_word(c)).unwrap_or(from.len()));
-            rest = after;
-            if !is_name(name) {
-                continue;
-            }
-            let (before, after) = (before.trim_end(), after.trim_start());
-            let is_assignment = |text: &str| text.starts_with('=') && !text.starts_with("==");
-            let is_compared = after.starts_with("<=") || after.starts_with(">=");
-            let is_changed = ["++", "--"].iter().any(|step| before.ends_with(step) || after.starts_with(step))
-                || after.starts_with('[')
-                || (!is_compared
-                    && is_assignment(after.trim_start_matches(['+', '-', '*', '/', '%', '<', '>', '&', '^', '|'])));
-            // In `x = x + 1` the old value is read first.
-            let reads_itself = || {
-                after
-                    .split([';', ','])
-                    .next()
-                    .is_some_and(|value| value.split(|c| !is_word(c)).any(|word| word == name))
-            };
-            let is_overwritten = is_assignment(after)
-                && before.bytes().all(|byte| b" ,;".contains(&byte))
-                && self.spend_bytes(after.len())
-                && !reads_itself();
-            match self.state.get(name) {
-                value if is_overwritten || value.is_number() => {}
-                Value::Text(_) => {
-                    self.shell_does(Effect::opaque(format!("calculates with `{name}`, which holds no number")))
-                }
-                _ => self.shell_does(Effect::beyond(format!("calculates with `{name}`, which may not hold a number"))),
-            }
-            if is_changed {
-                self.assign(name, &Arg::new("0", Shape::Numeric), false);
-            }
         }
     }
 }

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use super::Walker;
 use crate::arg::{Arg, Shape};
 use crate::effect::{Access, Effect, FileUse};
-use crate::names::NAMES;
 use crate::places::{MAX_PATH_BYTES, tidy};
 use crate::wildcard::any_matches;
 
@@ -40,10 +39,13 @@ impl Walker<'_> {
             Shape::Unknown { .. } => false,
             _ => arg.text.is_empty() || arg.text.len() > MAX_PATH_BYTES,
         };
-        if is_no_file || !self.spend(PATH_COST + arg.text.len() / 8) {
+        let folder_bytes = self.state.folders[0].as_ref().map_or(0, |folder| folder.as_os_str().len());
+        if is_no_file || !self.spend(PATH_COST + arg.text.len() / 8 + folder_bytes / 32) {
             return Vec::new();
         }
         let Some(path) = self.absolute(arg) else { return self.unknown_file(arg, access, is_recursive) };
+        let names = path.components().count();
+        self.spend(names * (2 + names / 8));
         let named = tidy(&path);
         if named.starts_with("/dev") && access != Access::Delete && !arg.text.contains("..") {
             let text = named.to_string_lossy();
@@ -64,6 +66,18 @@ impl Walker<'_> {
                 Some(path) => effects.push(Effect::File(FileUse { access, path, named: named.clone(), is_recursive })),
                 None => effects.extend(self.unknown_file(arg, access, is_recursive)),
             }
+        }
+        if let Some(other) = &arg.if_empty {
+            effects.extend(self.file_effects(&Arg::exact(&**other), access, is_recursive).into_iter().map(|effect| {
+                match effect {
+                    Effect::File(file)
+                        if is_recursive && access == Access::Delete && !self.places.is_local(&file.path) =>
+                    {
+                        Effect::opaque(format!("deletes {} if a value is empty", file.path.display()))
+                    }
+                    other => other,
+                }
+            }));
         }
         let wipes = access == Access::Delete && is_recursive;
         if wipes && matches!(arg.shape, Shape::Found { is_loose: true }) {
@@ -112,7 +126,7 @@ impl Walker<'_> {
     pub(super) fn mention(&mut self, args: &[Arg]) {
         for arg in args.iter().filter(|arg| !arg.text.contains(['\n', '(']) && !arg.text.contains("://")) {
             let value = arg.start().find('=').map_or_else(|| arg.clone(), |at| arg.after(at + 1));
-            if !value.text.starts_with('-') && !NAMES.variables.idle_programs.has(&value.text) {
+            if !value.text.starts_with('-') {
                 self.touch(&value, Access::Mention, false);
             }
         }

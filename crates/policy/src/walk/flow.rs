@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::state::{Outcome, State};
-use super::{Input, Walker};
+use super::{Input, STATEMENT_COST, Walker};
 use crate::arg::{Arg, Shape, Value};
 use crate::effect::{Breadth, Effect};
 use crate::syntax::{Body, ForHead, Joint, Script, Statement, Word};
@@ -12,14 +12,20 @@ use crate::syntax::{Body, ForHead, Joint, Script, Statement, Word};
 const MAX_UNROLLED: usize = 256;
 /// Passes over a loop's body, after which what it keeps changing is taken as unknown.
 const MAX_PASSES: usize = 3;
-const STATEMENT_COST: usize = 8;
 
 impl Walker<'_> {
     pub(super) fn script(&mut self, script: &Script) -> Outcome {
         self.nested(|walker| {
             let (mut outcome, mut outputs) = (walker.here(), Vec::new());
+            let mut end = script.first().map_or(0, |first| first.span.start);
             for list in script.split_inclusive(|last| matches!(last.joint, Joint::Next | Joint::Background)) {
                 walker.state = outcome.either();
+                if let Some(aborted) =
+                    walker.aborts.as_ref().filter(|_| walker.source[end..list[0].span.start].contains('\n'))
+                {
+                    walker.state.merge(aborted);
+                }
+                end = list[list.len() - 1].span.end;
                 if list.last().is_some_and(|last| last.joint == Joint::Background) {
                     walker.forked(|walker| drop(walker.list(list, &mut outputs)));
                     outcome = walker.here();
@@ -178,6 +184,12 @@ impl Walker<'_> {
         }
     }
 
+    /// Notes that an error here would make the shell go on with the next line.
+    pub(super) fn may_abort(&mut self) {
+        self.spend(self.state.weight() / 2);
+        self.aborts.get_or_insert_with(|| self.state.clone()).merge(&self.state);
+    }
+
     /// Walks a body once, and goes on from wherever it may have ended.
     fn pass(&mut self, body: impl FnOnce(&mut Self) -> State) {
         let outer = self.jumps.take();
@@ -200,7 +212,7 @@ impl Walker<'_> {
             if self.state == before || passes > MAX_PASSES || self.budget == 0 {
                 break;
             } else if passes == MAX_PASSES {
-                self.state.forget(|name| name != "HOME");
+                self.state.forget_all();
                 self.state.add_folder(None);
             }
         }
@@ -216,8 +228,7 @@ impl Walker<'_> {
             walker.here()
         });
         if items.len() > MAX_UNROLLED {
-            let is_numeric = items.iter().all(|item| Value::from(item).is_number());
-            items = vec![if is_numeric { Arg::new("0", Shape::Numeric) } else { Arg::unknown("…", true) }];
+            items = vec![summary(&items)];
         }
         let is_exact = self.state.folders.len() == 1 && items.iter().all(|item| item.shape == Shape::Exact);
         if items.is_empty() {
@@ -245,7 +256,7 @@ impl Walker<'_> {
         self.functions.insert(name.into(), (body.clone(), self.source.clone()));
         // It may be called later, with any arguments and after any assignment.
         self.apart(|walker| {
-            walker.state.forget(|name| name != "HOME");
+            walker.state.forget_all();
             walker.call(name, &[Arg::unknown("$@", true)]);
         });
     }
@@ -269,5 +280,17 @@ impl Walker<'_> {
         // Its arguments and local variables end with it, and its definition may have been skipped.
         self.state.merge(&before);
         self.calls.pop();
+    }
+}
+
+/// One word that stands for many.
+fn summary(items: &[Arg]) -> Arg {
+    let is_visible = |item: &Arg| !item.text.starts_with(['.', '-']) && !item.text.contains("/.");
+    match &items[0].pattern {
+        _ if items.iter().all(|item| Value::from(item).is_number()) => Arg::new("0", Shape::Numeric),
+        Some(pattern) if items.iter().all(|item| item.pattern == items[0].pattern && is_visible(item)) => {
+            Arg::new(&**pattern, Shape::Found { is_loose: false })
+        }
+        _ => Arg::unknown("…", true),
     }
 }

@@ -16,7 +16,7 @@ const MAX_NAME_PATTERN_BYTES: usize = 255;
 impl Walker<'_> {
     pub(super) fn glob(&mut self, mut arg: Arg, pattern: &str) -> Vec<Arg> {
         let first_wildcard = arg.start().find(['*', '?', '[']).unwrap_or(arg.start().len());
-        let unknown = Shape::Unknown { known: first_wildcard, splits: false, is_download: arg.is_download() };
+        let unknown = Shape::Unknown { known: first_wildcard, splits: true, is_download: arg.is_download() };
         let matches = match (&arg.shape, self.state.folders[0].clone()) {
             (Shape::Exact, Some(folder)) => self.matches(&folder, pattern),
             (Shape::Exact, None) if pattern.starts_with('/') => self.matches(Path::new("/"), pattern),
@@ -28,7 +28,7 @@ impl Walker<'_> {
             Some(matches) if !matches.is_empty() => {
                 return matches
                     .into_iter()
-                    .map(|text| Arg { text, shape: Shape::Exact, pattern: Some(written.clone()) })
+                    .map(|text| Arg { pattern: Some(written.clone()), ..Arg::exact(text) })
                     .collect();
             }
             Some(_) => arg.pattern = Some(written),

@@ -3,6 +3,7 @@
 //! Every branch is walked, and where branches meet, what they disagree on becomes unknown. The work is bounded by
 //! one budget; a command that uses it up is opaque.
 
+mod arithmetic;
 mod awk;
 mod braces;
 mod builtins;
@@ -33,6 +34,7 @@ use crate::syntax::{self, Dialect, Fault, MAX_DEPTH, Script};
 
 /// Units of work for one action. A word costs one, as do 64 bytes of text; a command or a path costs several.
 const BUDGET: usize = 100_000;
+const STATEMENT_COST: usize = 16;
 const BYTES_PER_UNIT: usize = 64;
 /// Characters of a part that are shown.
 const MAX_TEXT_CHARS: usize = 200;
@@ -78,10 +80,14 @@ pub(crate) struct Walker<'a> {
     forks: usize,
     /// The states at `break`, `continue` and `return`.
     jumps: Option<State>,
+    /// The states in which an error may have skipped the rest of a line.
+    aborts: Option<State>,
     /// Symbolic links that the command makes, and where they point.
     links: Vec<(PathBuf, PathBuf)>,
     /// `exec` has replaced the shell's input.
     has_lost_input: bool,
+    /// Some variable has been given text that would run a command if arithmetic met it.
+    has_loaded_variable: bool,
     depth: usize,
     budget: usize,
 }
@@ -103,8 +109,10 @@ impl<'a> Walker<'a> {
             calls: Vec::new(),
             forks: 0,
             jumps: None,
+            aborts: None,
             links: Vec::new(),
             has_lost_input: false,
+            has_loaded_variable: false,
             depth: 0,
             budget: BUDGET,
         }
@@ -183,8 +191,10 @@ impl<'a> Walker<'a> {
     /// Walks something that runs in a process of its own, and so cannot change this shell.
     fn apart(&mut self, walk: impl FnOnce(&mut Self)) {
         let saved = (self.state.clone(), self.jumps.take(), self.dialect, self.input.clone());
+        let aborts = self.aborts.take();
         walk(self);
         (self.state, self.jumps, self.dialect, self.input) = saved;
+        self.aborts = aborts;
     }
 
     /// The outcome of something that leaves the shell as it is now.

@@ -55,8 +55,19 @@ impl Walker<'_> {
             return;
         }
         if call.may_have_any_flag {
-            let unknown = call.args.iter().find(|arg| !arg.is_known()).map(Arg::shown).unwrap_or_default();
-            self.does(Effect::beyond(format!("has the unknown value `{unknown}` where a flag or a path could stand")));
+            let unknown = call
+                .args
+                .iter()
+                .find(|arg| !arg.is_known())
+                .or(call.args.iter().find(|arg| arg.shape != Shape::Exact))
+                .map(Arg::shown)
+                .unwrap_or_default();
+            let what = if unknown == "…" {
+                "gets arguments from its input".into()
+            } else {
+                format!("has the unknown value `{unknown}`")
+            };
+            self.does(Effect::beyond(format!("{what} where a flag or a path could stand")));
         } else if !call.entry.has_only_idle_flags
             && call.operands().any(|arg| arg.shape == Shape::Found { is_loose: true })
         {
@@ -221,8 +232,11 @@ impl Walker<'_> {
     }
 
     fn url(&mut self, arg: &Arg, sends: bool) {
+        if !self.spend(arg.text.len() / 8) {
+            return;
+        }
         let url = Url::parse(&arg.text, "http");
-        if arg.source().is_none() {
+        if !matches!(arg.shape, Shape::Exact | Shape::Numeric) {
             self.does(Effect::beyond("uses the network"));
         }
         if url.scheme == "file" {
@@ -245,32 +259,36 @@ impl Walker<'_> {
     }
 
     fn scripts(&mut self, call: &Call) {
-        for (role, language, analyse) in
-            [(Role::Sed, "sed", sed::analyse as fn(&str) -> Option<ScriptUse>), (Role::Awk, "awk", awk::analyse)]
-        {
-            let mut pieces: Vec<Option<&str>> = call.with_role(role).map(Arg::source).collect();
-            // BSD's `sed -i '' SCRIPT` has its script where GNU's has a file.
-            if pieces == [Some("")] {
-                pieces.extend(call.with_role(Role::Read).next().map(Arg::source));
-            }
-            if pieces.is_empty() {
-                continue;
-            }
-            let text = pieces.into_iter().collect::<Option<Vec<_>>>().map(|pieces| pieces.join("\n"));
-            let Some(found) = text.as_deref().filter(|text| self.spend(text.len() / 16)).and_then(analyse) else {
-                self.does(Effect::beyond(format!("has a {language} script that is computed or cannot be followed")));
-                continue;
-            };
-            found.reads.iter().for_each(|path| self.touch(&Arg::exact(path), Access::Read, false));
-            found.writes.iter().for_each(|path| self.touch(&Arg::exact(path), Access::Write, false));
-            if found.executes {
-                self.does(Effect::beyond(format!(
-                    "has a {language} script that runs commands or opens files of its choice"
-                )));
-                let quoted: Vec<Arg> =
-                    text.iter().flat_map(|text| text.split('"').skip(1).step_by(2)).map(Arg::exact).collect();
-                self.guess(&quoted);
-            }
+        let mut sed: Vec<&Arg> = call.with_role(Role::Sed).collect();
+        // BSD's `sed -i '' SCRIPT` has its script where GNU's has a file.
+        if matches!(sed[..], [only] if only.text.is_empty()) {
+            sed.extend(call.with_role(Role::Read).next());
+        }
+        self.script_text("a sed", &sed, sed::analyse);
+        self.script_text("an awk", &call.with_role(Role::Awk).collect::<Vec<_>>(), awk::analyse);
+    }
+
+    fn script_text(&mut self, language: &str, pieces: &[&Arg], analyse: fn(&str) -> Option<ScriptUse>) {
+        if pieces.is_empty() {
+            return;
+        }
+        let is_known = pieces.iter().all(|piece| matches!(piece.shape, Shape::Exact | Shape::Numeric));
+        let text = pieces.iter().map(|piece| piece.text.as_str()).collect::<Vec<_>>().join("\n");
+        let Some(found) = (is_known && self.spend(text.len() / 16)).then(|| analyse(&text)).flatten() else {
+            return self.does(Effect::beyond(format!("has {language} script that is computed or cannot be followed")));
+        };
+        found.reads.iter().for_each(|path| self.touch(&Arg::exact(path), Access::Read, false));
+        found.writes.iter().for_each(|path| self.touch(&Arg::exact(path), Access::Write, false));
+        let differs_if_empty = pieces.iter().any(|piece| piece.if_empty.is_some()) && {
+            let other: Vec<&str> =
+                pieces.iter().map(|piece| piece.if_empty.as_deref().unwrap_or(&piece.text)).collect();
+            analyse(&other.join("\n")).is_none_or(|other| other != found)
+        };
+        if found.executes || differs_if_empty {
+            self.does(Effect::beyond(format!(
+                "has {language} script that may run commands or open files of its choice"
+            )));
+            self.guess(&text.split('"').skip(1).step_by(2).map(Arg::exact).collect::<Vec<_>>());
         }
     }
 
@@ -280,7 +298,8 @@ impl Walker<'_> {
         if call.with_role(Role::Script).any(Arg::is_download) {
             self.does(Effect::opaque("runs what it downloads"));
         }
-        if has_program || matches!(call.rest, Some((Role::Tool, _))) {
+        let has_command = call.rest.is_some_and(|(role, _)| matches!(role, Role::Tool | Role::Command));
+        if has_program || has_command || call.with_role(Role::Shell).next().is_some() {
             return;
         }
         self.step.breadth = if matches!(self.input, Input::Terminal) { Breadth::Nothing } else { Breadth::Request };
@@ -293,15 +312,25 @@ impl Walker<'_> {
         let files: Vec<&Arg> = call.with_role(Role::Read).chain(call.with_role(Role::Revision)).collect();
         let input = self.input.value();
         match call.prints.filter(|_| call.doubts.is_empty() && !call.may_have_any_flag) {
+            _ if input == Value::Download => input,
             _ if call.prints == Some(Prints::Download) || call.args.iter().any(Arg::is_download) => Value::Download,
-            Some(Prints::Input) if files.is_empty() && matches!(input, Value::Found { .. } | Value::Download) => input,
-            Some(Prints::Number) if files.is_empty() => Value::Number,
+            Some(Prints::Input) if files.is_empty() && matches!(input, Value::Found { .. }) => input,
+            Some(Prints::Same) if files.is_empty() => input,
+            Some(Prints::Word) => Value::Word,
+            Some(Prints::Program)
+                if call.operands().all(|name| name.shape == Shape::Exact && !name.text.contains('/')) =>
+            {
+                Value::Found { paths: ["/usr/bin/{}".into()].into(), is_loose: false }
+            }
+            Some(Prints::Workspace)
+                if self.state.folders[0].as_ref().is_some_and(|folder| folder.starts_with(self.places.workspace)) =>
+            {
+                Value::Text(self.places.workspace.to_string_lossy().into())
+            }
+            Some(Prints::Number) if files.is_empty() && !call.has(Trait::Recursive) => Value::Number,
             Some(Prints::Folder) => self.state.get("PWD"),
             Some(Prints::TempPath) => match self.places.temp_dirs.first() {
-                Some(folder) => Value::Found {
-                    paths: [folder.join("tmp.XXXXXX").to_string_lossy().into_owned()].into(),
-                    is_loose: false,
-                },
+                Some(folder) => Value::Text(folder.join("tmp.XXXXXX").to_string_lossy().into()),
                 None => Value::Unknown,
             },
             Some(Prints::Paths)

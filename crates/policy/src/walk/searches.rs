@@ -69,6 +69,9 @@ impl Walker<'_> {
                 self.does(Effect::beyond("has an unknown value in the command that it runs"));
             }
             for path in &found {
+                if !self.spend(command.len() + roots.len()) {
+                    return;
+                }
                 self.apart(|walker| {
                     let mut path = path.clone();
                     if call.has_flag(&["-execdir", "-okdir"]) {
@@ -129,7 +132,10 @@ impl Walker<'_> {
         }
         // A later `-n` or `-L` makes xargs append its items after all.
         let appends = marker.is_none() || call.has_flag(&["-n", "-L", "-l", "--max-args", "--max-lines"]);
-        for item in items.iter().filter(|_| !command.is_empty()) {
+        for item in &items {
+            if command.is_empty() || !self.spend(command.len()) {
+                break;
+            }
             let replaced =
                 marker.as_ref().map(|marker| command.iter().map(|arg| substitute(arg, &marker.text, item)).collect());
             let appended = appends.then(|| command.iter().chain([item]).cloned().collect::<Vec<_>>());

@@ -21,7 +21,7 @@ pub(super) fn analyse(script: &str) -> Option<ScriptUse> {
             '#' => drop(reader.line()),
             ':' | 'b' | 't' | 'T' | 'v' => {
                 reader.skip(is_blank);
-                reader.skip(|c| !c.is_whitespace() && !";}#".contains(c));
+                reader.skip(|c| !c.is_whitespace() && !";}".contains(c));
             }
             'a' | 'i' | 'c' => reader.text(),
             'r' | 'R' => found.reads.push(reader.line().into()),
@@ -99,7 +99,8 @@ impl<'a> Reader<'a> {
 
     /// Passes the next `delimiter`. In a regular expression, one between brackets does not count.
     fn until(&mut self, delimiter: char, is_regex: bool) -> Option<()> {
-        if matches!(delimiter, '\\' | '\n' | '[' | ']') {
+        // A digit may stand for a number that is not known.
+        if matches!(delimiter, '\\' | '\n' | '[' | ']' | '0'..='9') {
             return None;
         }
         loop {

@@ -31,8 +31,10 @@ pub(super) struct Outcome {
 
 impl State {
     pub fn new(folder: PathBuf, home: &Path) -> Self {
-        let home = ("HOME".into(), Value::Text(home.to_string_lossy().into()));
-        Self { folders: vec![Some(folder.into())], variables: Rc::new([home].into()), is_left: false }
+        let user = home.file_name().map_or(Value::Unknown, |name| Value::Text(name.to_string_lossy().into()));
+        let known = [("HOME", Value::Text(home.to_string_lossy().into())), ("USER", user.clone()), ("LOGNAME", user)];
+        let variables = Rc::new(known.map(|(name, value)| (name.into(), value)).into());
+        Self { folders: vec![Some(folder.into())], variables, is_left: false }
     }
 
     pub fn assigned(&self, name: &str) -> Option<&Value> {
@@ -50,9 +52,8 @@ impl State {
     }
 
     pub fn set(&mut self, name: &str, value: Value) {
-        // The shell overwrites `_` after every command.
         let is_followed = self.variables.len() < MAX_VARIABLES || self.assigned(name).is_some() || name == "IFS";
-        if is_followed && name != "_" {
+        if is_followed && !NAMES.variables.volatile.has(name) {
             Rc::make_mut(&mut self.variables).insert(name.into(), value);
         }
     }
@@ -61,6 +62,11 @@ impl State {
     pub fn forget(&mut self, is_lost: impl Fn(&str) -> bool) {
         let variables = Rc::make_mut(&mut self.variables).iter_mut();
         variables.filter(|(name, _)| is_lost(name)).for_each(|(_, value)| *value = Value::Unknown);
+    }
+
+    /// Keeps only what every shell is given.
+    pub fn forget_all(&mut self) {
+        self.forget(|name| !matches!(name, "HOME" | "USER" | "LOGNAME"));
     }
 
     pub fn add_folder(&mut self, folder: Folder) {

@@ -44,6 +44,7 @@ impl Walker<'_> {
         {
             self.guess(std::slice::from_ref(value));
         }
+        self.has_loaded_variable |= value.start().split_once('[').is_some_and(|(_, index)| index.contains(['$', '`']));
         self.state.set(name, value.into());
     }
 
@@ -72,7 +73,7 @@ impl Walker<'_> {
     /// `export`, `declare`, `typeset`, `local`, `readonly` and `unset`.
     pub(super) fn declare(&mut self, args: &[Arg]) {
         let builtin = args[0].text.as_str();
-        let is_flag = |arg: &&Arg| arg.is_known() && arg.text.starts_with(['-', '+']);
+        let is_flag = |arg: &&Arg| arg.is_known() && arg.text.len() > 1 && arg.text.starts_with(['-', '+']);
         let flags: String = args[1..].iter().take_while(is_flag).map(|arg| &arg.text[1..]).collect();
         let names: Vec<&Arg> = args[1..].iter().skip_while(is_flag).collect();
         let has = |letters: &str| flags.contains(|flag| letters.contains(flag));
@@ -93,14 +94,17 @@ impl Walker<'_> {
                     if value.start().starts_with('(') || (has("aA") && !value.is_known() && value.text != "$(…)") {
                         self.does(Effect::opaque("assigns an array from text"));
                     }
-                    let is_vague = name.ends_with('+') || has("aA") || builtin == "local" || arg.splits();
+                    // With a flag, in dash, or as `local` outside a function, the assignment may fail or mean more.
+                    let is_supported = match builtin {
+                        "local" => !self.calls.is_empty(),
+                        "declare" | "typeset" => self.dialect != Dialect::Sh,
+                        _ => builtin != "unset",
+                    };
+                    let is_certain = is_supported && flags.is_empty() && !name.ends_with('+') && !arg.splits();
                     let name = name.trim_end_matches('+');
-                    let before = self.state.get(name);
                     self.assign(name, &value, is_export);
-                    // `local` fails outside a function.
-                    if is_vague && (builtin != "local" || self.calls.is_empty() || arg.text.contains("+=") || has("aA"))
-                    {
-                        self.state.set(name, before.or(&Value::Unknown));
+                    if !is_certain {
+                        self.state.set(name, Value::Unknown);
                     }
                 }
                 None if arg.shape != Shape::Exact || !is_name(&arg.text) => {

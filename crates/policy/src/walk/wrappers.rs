@@ -5,7 +5,7 @@ use shelld_protocol::shorten;
 use super::expand::split_assignment;
 use super::files::is_stream;
 use super::state::Outcome;
-use super::{Input, MAX_TEXT_CHARS, Walker};
+use super::{Input, MAX_TEXT_CHARS, STATEMENT_COST, Walker};
 use crate::arg::{Arg, Shape, Value};
 use crate::effect::{Access, Breadth, Effect};
 use crate::syntax::Dialect;
@@ -32,7 +32,7 @@ impl Walker<'_> {
         let (role, start) = call.rest?;
         let args: Vec<Arg> = call.with_role(role).chain(&call.args[start..]).cloned().collect();
         let in_shell = call.has(Trait::InShell);
-        let mut outcome = None;
+        let (before, mut outcome) = (self.state.clone(), None);
         let mut follow = |walker: &mut Self| {
             for assignment in call.with_role(Role::Assignment) {
                 walker.export(assignment);
@@ -56,11 +56,19 @@ impl Walker<'_> {
         match role {
             Role::Command | Role::Tool | Role::Line if in_shell => follow(self),
             Role::Command | Role::Tool | Role::Line => self.apart(follow),
-            Role::Arguments => self.mention(&args),
+            Role::Arguments => {
+                self.mention(&args);
+                if call.has(Trait::Unknown) {
+                    self.guess(&args);
+                }
+            }
             Role::Remote => self.guess(&args),
             _ => {}
         }
-        outcome.filter(|_| in_shell)
+        // The wrapper itself may fail, or be missing from this shell.
+        let mut outcome = outcome.filter(|_| in_shell)?;
+        outcome.failed.merge(&before);
+        Some(outcome)
     }
 
     fn export(&mut self, assignment: &Arg) {
@@ -76,8 +84,8 @@ impl Walker<'_> {
         let (assignments, command) = args.split_at(args.iter().take_while(is_assignment).count());
         assignments.iter().for_each(|assignment| self.export(assignment));
         // A flag that the table lacks may take a value, and a value that splits may hold the command.
-        let is_unclear = call.args[..start].iter().chain(assignments).any(Arg::splits) || !call.doubts.is_empty();
-        if is_unclear {
+        let is_unclear = call.args[..start].iter().chain(assignments).any(Arg::may_be_several) || call.is_shifty;
+        if is_unclear || (!call.doubts.is_empty() && !command.is_empty()) {
             self.does(Effect::opaque("runs a command whose start cannot be told"));
             self.guess(command);
         }
@@ -98,7 +106,7 @@ impl Walker<'_> {
         let words: Vec<String> =
             args.iter().take(MAX_TEXT_CHARS).map(|arg| shorten(&arg.text, MAX_TEXT_CHARS)).collect();
         let wrappers = self.step.wrappers.iter().cloned().chain(wrapper.iter().map(|arg| arg.text.clone())).collect();
-        self.spend(8 + self.step.wrappers.len());
+        self.spend(STATEMENT_COST + self.step.wrappers.len());
         self.nested(|walker| {
             walker.in_step(&words.join(" "), walker.step.span.clone(), |walker| {
                 if !wrapper.is_empty() {
@@ -114,7 +122,7 @@ impl Walker<'_> {
 
     /// Tries the arguments of a program that may run them, to see whether they spell a denied command.
     pub(super) fn guess(&mut self, args: &[Arg]) {
-        if self.step.is_guess {
+        if self.step.is_guess || !self.spend(1 + self.functions.len()) {
             return;
         }
         let (output, links, functions) = (self.output.clone(), self.links.len(), self.functions.clone());
@@ -160,7 +168,7 @@ impl Walker<'_> {
     /// A shell that is started here sees only the variables that were exported, and which those are is not known.
     pub(super) fn new_shell(&mut self, dialect: Dialect) {
         self.dialect = dialect;
-        self.state.forget(|name| name != "HOME");
+        self.state.forget_all();
     }
 
     pub(super) fn shell(&mut self, call: &Call) {
@@ -178,7 +186,9 @@ impl Walker<'_> {
             walker.new_shell(dialect);
             let texts: Vec<&Arg> = call.with_role(Role::Shell).collect();
             match args.split_first() {
-                _ if call.has(Trait::Harmless) => args.iter().for_each(|file| walker.touch(file, Access::Read, false)),
+                _ if call.has(Trait::Harmless) && !call.has_flag(&["-i"]) => {
+                    args.iter().for_each(|file| walker.touch(file, Access::Read, false))
+                }
                 _ if !texts.is_empty() => texts.into_iter().for_each(|text| drop(walker.shell_text(text))),
                 Some(_) if matches!(call.rest, Some((Role::Line, _))) => drop(walker.shell_text(&joined(args))),
                 Some((text, rest)) if call.has_flag(&["-c"]) => {

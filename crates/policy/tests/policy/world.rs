@@ -112,3 +112,24 @@ pub fn mistakes(world: &mut World, expected: &str, actions: impl IntoIterator<It
     };
     actions.into_iter().filter_map(mistake).collect()
 }
+
+/// Asserts the class of each command, as `shell` reads it.
+#[track_caller]
+pub fn check_in(world: &mut World, shell: &str, expected: &str, commands: &[&str]) {
+    let action =
+        |text: &&str| Action::Command { command: (*text).into(), cwd: None, shell: Some(shell.into()), env: None };
+    let wrong = mistakes(world, expected, commands.iter().map(action));
+    assert!(wrong.is_empty(), "\n{}", wrong.join("\n"));
+}
+
+#[track_caller]
+pub fn check(expected: &str, commands: &[&str]) {
+    check_in(&mut World::new(""), "bash", expected, commands);
+}
+
+#[track_caller]
+pub fn expect(world: &World, decision: Decision, commands: &[&str]) {
+    let wrong: Vec<_> =
+        commands.iter().map(|text| (text, world.decide(text))).filter(|(_, got)| *got != decision).collect();
+    assert!(wrong.is_empty(), "not {decision:?}: {wrong:#?}");
+}

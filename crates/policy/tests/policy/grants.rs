@@ -1,0 +1,92 @@
+//! What an approval wider than `once` saves.
+
+use shelld_protocol::Decision::{Allow, Ask};
+use shelld_protocol::{Action, Env};
+
+use crate::world::{World, expect, policy};
+
+/// Approves `action`, and checks that it then passes.
+fn approved(action: Action) -> World {
+    let mut world = World::new("");
+    world.grants = world.judge(action.clone()).grants;
+    assert_eq!(world.judge(action.clone()).verdict.decision, Allow, "{action} with {:?}", world.grants);
+    world
+}
+
+#[test]
+fn grants_are_narrow() {
+    for (command, saved, passes, asks) in [
+        ("ls && git tag v1", "exact git tag v1", "git tag v1 | cat", &["git tag v2", "git tag v1 >a", "git push"][..]),
+        (
+            "cargo test a",
+            "command cargo test",
+            "cargo test -p b",
+            &["cargo run", "cd /opt && cargo test", "A=1 cargo test"],
+        ),
+        ("npm run lint", "exact npm run lint", "npm run lint", &["npm run deploy"]),
+        ("git push origin a", "exact git push origin a", "git push origin a", &["git push origin a --force"]),
+        ("python3 a.py", "exact python3 a.py", "timeout 5 python3 a.py", &["python3", "python3 -c 1", "python3 b.py"]),
+        ("rm -r build", "exact rm -r build", "rm -r build", &["cd /opt && rm -r build"]),
+        ("echo a >log", "write /home/me/app/log", "date >>log", &["echo >other", "rm log"]),
+        ("A=1 ls", "assign A=1", "A=1 pwd", &["A=2 ls"]),
+        ("python3 <<E\n1\nE", "request python3 <<E\n1\nE", "python3 <<E\n1\nE", &["python3", "python3 <<E\n2\nE"]),
+        ("cat .env", "request cat .env", "cat .env", &["cat .env | cat", "cat .env.local"]),
+        ("x=a; touch \"$x$y\"", "request x=a; touch \"$x$y\"", "x=a; touch \"$x$y\"", &["touch \"a$y\""]),
+    ] {
+        let world = approved(Action::command(command));
+        assert_eq!(world.grants.iter().map(ToString::to_string).collect::<Vec<_>>(), [saved]);
+        expect(&world, Allow, &[passes]);
+        expect(&world, Ask, asks);
+    }
+}
+
+#[test]
+fn the_same_request_passes_afterwards() {
+    for command in [
+        "sudo apt install jq",
+        "$tool x",
+        "alias a=ls",
+        "f() { touch a; }",
+        "cp *.md /opt/",
+        "curl -o a example.com",
+        "rm /opt/a",
+        "echo 'open",
+    ] {
+        approved(Action::command(command));
+    }
+    approved(Action::WriteFile { path: ".env".into(), preview: None, is_delete: None });
+    approved(Action::Fetch { url: "https://example.com".into() });
+    approved(Action::Create {
+        shell: "/bin/bash".into(),
+        cwd: "/".into(),
+        env: Some(Env::from([("PATH".into(), "/a".into())])),
+    });
+}
+
+#[test]
+fn nothing_is_saved_for_a_bare_shell_or_interpreter() {
+    for command in ["bash", "python3 -q", "sudo sh", "sudo -i", "node"] {
+        assert_eq!(World::new("").judge(Action::command(command)).grants, [], "{command}");
+    }
+}
+
+#[test]
+fn a_later_rule_outranks_a_grant() {
+    let mut world = approved(Action::command("mkdir a"));
+    world.policy = policy("[[rule]]\ncommand = 'mkdir'\ndecision = 'ask'");
+    expect(&world, Ask, &["mkdir a"]);
+}
+
+#[test]
+fn a_grant_for_input_covers_one_program() {
+    let input = |program: &str, text: &str| Action::Input {
+        session: Default::default(),
+        program: program.into(),
+        text: Some(text.into()),
+    };
+    let world = approved(input("python3", "6 * 7\n"));
+    assert_eq!(
+        [input("python3", "a\n"), input("node", "a\n")].map(|action| world.judge(action).verdict.decision),
+        [Allow, Ask]
+    );
+}
