@@ -1,11 +1,12 @@
 //! The console and Ctrl-C on Windows.
 
+use std::collections::VecDeque;
 use std::io::{self, Read};
 use std::sync::{Arc, Weak};
 use std::thread;
 use std::time::Duration;
 
-use crossterm_winapi::{Console, ConsoleMode, Handle};
+use crossterm_winapi::{Console, ConsoleMode, Handle, InputRecord};
 
 /// Makes the console deliver keys as the escape sequences that a Unix terminal sends.
 const VIRTUAL_TERMINAL_INPUT: u32 = 0x200;
@@ -53,11 +54,15 @@ pub fn catch_interrupt(handle: impl FnMut() + Send + 'static) {
 /// In raw mode Ctrl-C is a key, and a console that is closed needs no restoring.
 pub fn watch_signals() {}
 
-/// Reads stdin, in a way that can be stopped.
+/// Reads the console's events, in a way that can be stopped. A read of stdin would block on those that are no text,
+/// such as the release of a key, and would take Ctrl-Z for the end.
 pub struct Keyboard {
     wanted: Weak<()>,
     size: Option<(u16, u16)>,
     on_resize: Box<dyn Fn() + Send>,
+    /// UTF-16 that may end in half a character.
+    units: Vec<u16>,
+    typed: VecDeque<u8>,
 }
 
 /// Ends the reading when dropped.
@@ -68,7 +73,9 @@ pub struct Stop {
 impl Keyboard {
     pub fn open(on_resize: impl Fn() + Send + 'static) -> io::Result<(Self, Stop)> {
         let wanted = Arc::new(());
-        let keyboard = Self { wanted: Arc::downgrade(&wanted), size: size(), on_resize: Box::new(on_resize) };
+        let (units, typed) = Default::default();
+        let keyboard =
+            Self { wanted: Arc::downgrade(&wanted), size: size(), on_resize: Box::new(on_resize), units, typed };
         Ok((keyboard, Stop { _wanted: wanted }))
     }
 
@@ -79,11 +86,28 @@ impl Keyboard {
             if std::mem::replace(&mut self.size, size()) != self.size {
                 (self.on_resize)();
             }
-            if console.number_of_console_input_events()? > 0 {
-                return io::stdin().read(buffer);
+            if self.typed.is_empty() {
+                self.take(console.read_console_input()?);
+            }
+            if !self.typed.is_empty() {
+                return self.typed.read(buffer);
             }
             thread::sleep(LOOK_INTERVAL);
         }
         Ok(0)
+    }
+
+    fn take(&mut self, events: Vec<InputRecord>) {
+        for event in events {
+            if let InputRecord::KeyEvent(key) = event
+                && key.key_down
+                && key.u_char != 0
+            {
+                self.units.extend(std::iter::repeat_n(key.u_char, key.repeat_count.max(1).into()));
+            }
+        }
+        let half = self.units.pop_if(|unit| (0xd800..0xdc00).contains(unit));
+        self.typed.extend(String::from_utf16_lossy(&self.units).bytes());
+        self.units = half.into_iter().collect();
     }
 }

@@ -137,8 +137,8 @@ impl Shell {
 
     pub fn live(&self) -> Result<&'static dyn LiveDialect, RpcError> {
         self.kind.dialect().live().ok_or_else(|| {
-            let problem =
-                format!("{} serves only for one-shots; call `run` without a session, or use bash", self.name());
+            let (name, other) = (self.name(), if cfg!(windows) { "PowerShell" } else { "bash" });
+            let problem = format!("{name} serves only for one-shots; call `run` without a session, or use {other}");
             RpcError::invalid_param("shell", problem)
         })
     }

@@ -111,7 +111,8 @@ impl Dialect for Posix {
     }
 
     fn live(&self) -> Option<&dyn LiveDialect> {
-        Some(self)
+        // The scripts need a FIFO and a terminal with a path.
+        cfg!(unix).then_some(self)
     }
 }
 

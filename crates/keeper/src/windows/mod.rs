@@ -26,7 +26,8 @@ use crate::link::Link;
 
 /// How many foreground processes a probe looks at.
 const MAX_PROBED: usize = 64;
-/// The exit code of a process that is ended by force, as after SIGKILL.
+// The exit codes of a process that is ended by force, as after SIGTERM and SIGKILL.
+const TERMINATED: u32 = 143;
 const KILLED: u32 = 137;
 /// Ctrl-C reaches the shell and its command alike, so signals that come this close together make one.
 const ONE_INTERRUPT: Duration = Duration::from_millis(50);
@@ -148,8 +149,8 @@ impl Host {
         self.channel.as_ref().ok_or(io::ErrorKind::BrokenPipe)?.hand_over(script, line)
     }
 
-    pub fn prompt(&self, line: &str) {
-        self.channel.iter().for_each(|channel| channel.prompt(line));
+    pub fn prompt(&self, line: &str, always: bool) {
+        self.channel.iter().for_each(|channel| channel.prompt(line, always));
     }
 
     fn is_shell(&self, process: &Process) -> bool {
@@ -174,14 +175,14 @@ impl Host {
     }
 
     pub fn signal(&mut self, target: Target, signal: Signal) {
-        match signal {
-            Signal::Interrupt | Signal::Terminate => self.interrupt(),
-            Signal::Urgent => {}
-            Signal::Kill => {
-                let is_target = |process: &&Process| self.is_shell(process) == (target == Target::Shell);
-                self.foreground_processes().iter().filter(is_target).for_each(|process| process.kill(KILLED));
-            }
-        }
+        let exit_code = match signal {
+            Signal::Interrupt => return self.interrupt(),
+            Signal::Urgent => return,
+            Signal::Terminate => TERMINATED,
+            Signal::Kill => KILLED,
+        };
+        let is_target = |process: &&Process| self.is_shell(process) == (target == Target::Shell);
+        self.foreground_processes().iter().filter(is_target).for_each(|process| process.kill(exit_code));
     }
 
     fn interrupt(&mut self) {

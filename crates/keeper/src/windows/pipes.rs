@@ -118,8 +118,8 @@ impl ShellChannel {
     }
 
     /// The queue is busy until the shell has read: that is what flushing a pipe waits for.
-    pub fn prompt(&self, line: &str) {
-        if !self.lines.is_busy() {
+    pub fn prompt(&self, line: &str, always: bool) {
+        if always || !self.lines.is_busy() {
             let _ = self.lines.put(line.as_bytes());
         }
     }
@@ -128,5 +128,34 @@ impl ShellChannel {
 impl Drop for ShellChannel {
     fn drop(&mut self) {
         self.lines.close();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::{BufRead, BufReader};
+
+    use super::*;
+
+    #[test]
+    fn a_shell_gets_its_lines_in_order_and_no_needless_prompt() {
+        let (scratch, bell) = (tempfile::tempdir().unwrap(), Bell::default());
+        let channel = ShellChannel::create(scratch.path(), &bell).unwrap();
+        channel.hand_over("the command", "run\n").unwrap();
+        channel.prompt("needless\n", false);
+        channel.prompt("always\n", true);
+
+        let pipe = fs::File::open(fs::read_to_string(scratch.path().join(SHELL_INPUT)).unwrap()).unwrap();
+        let mut lines = BufReader::new(pipe).lines().map(Result::unwrap);
+        assert_eq!(lines.by_ref().take(2).collect::<Vec<_>>(), ["run", "always"]);
+        assert_eq!(fs::read_to_string(scratch.path().join(COMMAND_FILE)).unwrap(), "the command");
+
+        while channel.lines.is_busy() {
+            bell.wait(None);
+        }
+        channel.prompt("again\n", false);
+        assert_eq!(lines.next().unwrap(), "again");
+        drop(channel);
+        assert_eq!(lines.next(), None);
     }
 }

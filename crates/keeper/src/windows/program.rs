@@ -57,10 +57,10 @@ impl Program {
         thread::Builder::new().spawn(move || {
             let code = child.wait().map_or(1, |status| status.exit_code());
             let exit = Some((if code == ENDED_BY_CTRL_C.0 { ENDED_BY_CTRL_C.1 } else { code.cast_signed() }, None));
-            if job.any_member().is_some() {
+            if !job.members().is_empty() {
                 report(exit, false);
             }
-            while let Some(member) = job.any_member() {
+            while let Some(member) = job.members().into_iter().next() {
                 member.wait();
             }
             report(exit, true);

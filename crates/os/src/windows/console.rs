@@ -97,8 +97,8 @@ impl Console {
         let mut attached = vec![0u32; MAX_ATTACHED];
         // SAFETY: the length is that of the buffer.
         let count = unsafe { GetConsoleProcessList(attached.as_mut_ptr(), MAX_ATTACHED as u32) } as usize;
-        let is_stranger =
-            |pid: &u32| !self.job.contains(*pid) && (crate::is_alive(*pid) || super::table::is_hidden(*pid));
+        let own = self.job.pids();
+        let is_stranger = |pid: &u32| !own.contains(pid) && (crate::is_alive(*pid) || super::table::is_hidden(*pid));
         if count > 0 && attached.get(..count).is_some_and(|attached| !attached.iter().any(is_stranger)) {
             // SAFETY: takes only numbers.
             unsafe { GenerateConsoleCtrlEvent(CTRL_C_EVENT, 0) };

@@ -12,24 +12,34 @@ use windows_sys::Win32::Security::Authorization::{SE_FILE_OBJECT, SetNamedSecuri
 use windows_sys::Win32::Security::{
     DACL_SECURITY_INFORMATION, GetSecurityDescriptorDacl, PROTECTED_DACL_SECURITY_INFORMATION,
 };
-use windows_sys::Win32::Storage::FileSystem::{FILE_FLAG_BACKUP_SEMANTICS, READ_CONTROL};
+use windows_sys::Win32::Storage::FileSystem::{CreateDirectoryW, FILE_FLAG_BACKUP_SEMANTICS, READ_CONTROL};
 
 use super::check;
 use super::security::{self, ADMINISTRATORS, Descriptor};
 
 /// Creates a folder that only this user and the system can open, or makes an existing one of ours private.
 pub fn create_private_dir(path: &Path) -> io::Result<()> {
-    fs::create_dir_all(path)?;
-    let (user, (owner, present)) = (security::user()?, describe(path)?);
-    if owner != user && owner != ADMINISTRATORS {
-        return Err(io::Error::new(io::ErrorKind::PermissionDenied, "the folder is not this user's alone"));
+    let user = security::user()?;
+    let description = format!("D:P(A;OICI;FA;;;SY)(A;OICI;FA;;;{user})");
+    let wanted = Descriptor::parse(&U16CString::from_str_truncate(description))?;
+    let (Some(above), Some(last)) = (path.parent(), path.file_name()) else { return Err(not_ours()) };
+    fs::create_dir_all(above)?;
+    // The prefix that `std` adds lifts the limit on a path's length.
+    let name = U16CString::from_os_str(above.canonicalize()?.join(last)).map_err(io::Error::other)?;
+    // SAFETY: `name` ends in a NUL, and `wanted` outlives the call.
+    match check(unsafe { CreateDirectoryW(name.as_ptr(), &wanted.attributes()) }) {
+        Err(_) if path.is_dir() => {}
+        created => return created,
     }
-    let wanted = Descriptor::parse(&U16CString::from_str_truncate(format!("D:P(A;OICI;FA;;;SY)(A;OICI;FA;;;{user})")))?;
+
+    let (owner, present) = describe(path)?;
+    if owner != user && owner != ADMINISTRATORS {
+        return Err(not_ours());
+    }
     // Setting the list visits every file under the folder.
     if present.entries()? == wanted.entries()? {
         return Ok(());
     }
-    let name = U16CString::from_os_str(path.canonicalize()?).map_err(io::Error::other)?;
     let parts = DACL_SECURITY_INFORMATION | PROTECTED_DACL_SECURITY_INFORMATION;
     let (mut list, mut is_present, mut is_default) = (null_mut(), 0, 0);
     // SAFETY: `list` points into `wanted`, which outlives its use, and `name` ends in a NUL.
@@ -40,6 +50,10 @@ pub fn create_private_dir(path: &Path) -> io::Result<()> {
             code => Err(io::Error::from_raw_os_error(code.cast_signed())),
         }
     }
+}
+
+fn not_ours() -> io::Error {
+    io::Error::new(io::ErrorKind::PermissionDenied, "the folder is not this user's alone")
 }
 
 fn describe(folder: &Path) -> io::Result<(String, Descriptor)> {

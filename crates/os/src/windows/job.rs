@@ -3,17 +3,17 @@
 //! The keeper is in the job itself, so no child runs for a moment outside it. Only a [`Member`] can be ended, and only
 //! a process that is in this job becomes one. If the keeper dies, the system ends them all.
 
+use std::collections::BTreeSet;
 use std::io;
 use std::os::windows::io::{AsRawHandle, OwnedHandle};
 use std::ptr::null_mut;
 
 use widestring::U16CString;
 use windows_sys::Win32::Foundation::{ERROR_ALREADY_EXISTS, ERROR_MORE_DATA, GetLastError};
-use windows_sys::Win32::Security::SECURITY_ATTRIBUTES;
 use windows_sys::Win32::System::JobObjects::{
-    AssignProcessToJobObject, CreateJobObjectW, IsProcessInJob, JOB_OBJECT_LIMIT_BREAKAWAY_OK,
-    JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE, JOBOBJECT_EXTENDED_LIMIT_INFORMATION, JobObjectBasicProcessIdList,
-    JobObjectExtendedLimitInformation, OpenJobObjectW, QueryInformationJobObject, SetInformationJobObject,
+    AssignProcessToJobObject, CreateJobObjectW, JOB_OBJECT_LIMIT_BREAKAWAY_OK, JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE,
+    JOBOBJECT_EXTENDED_LIMIT_INFORMATION, JobObjectBasicProcessIdList, JobObjectExtendedLimitInformation,
+    OpenJobObjectW, QueryInformationJobObject, SetInformationJobObject,
 };
 use windows_sys::Win32::System::SystemServices::JOB_OBJECT_QUERY;
 use windows_sys::Win32::System::Threading::{GetCurrentProcess, INFINITE, PROCESS_TERMINATE, TerminateProcess};
@@ -45,14 +45,11 @@ impl OwnJob {
         spawn::withhold_own_streams();
         let name = name(std::process::id()).ok_or_else(io::Error::last_os_error)?;
         let descriptor = Descriptor::parse(&security::for_user_alone()?)?;
-        let length = size_of::<SECURITY_ATTRIBUTES>() as u32;
-        let attributes =
-            SECURITY_ATTRIBUTES { nLength: length, lpSecurityDescriptor: descriptor.0.0, bInheritHandle: 0 };
         let mut limits = JOBOBJECT_EXTENDED_LIMIT_INFORMATION::default();
         limits.BasicLimitInformation.LimitFlags = JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE;
         // SAFETY: the handle is new, and all that is pointed at outlives the calls and has the size given.
         unsafe {
-            let job = own(CreateJobObjectW(&attributes, name.as_ptr()))?;
+            let job = own(CreateJobObjectW(&descriptor.attributes(), name.as_ptr()))?;
             if GetLastError() == ERROR_ALREADY_EXISTS {
                 return Err(io::Error::other("another process has taken the name of this keeper's job"));
             }
@@ -71,45 +68,35 @@ impl OwnJob {
 
     /// Oldest first, without this process and the hosts of consoles.
     pub fn members(&self) -> Vec<Member> {
-        let mut members: Vec<Member> = self.0.pids().into_iter().filter_map(|pid| self.member(pid)).collect();
-        members.sort_by_key(|member| member.birth);
-        members
-    }
-
-    /// A member, unless none is left for good.
-    pub fn any_member(&self) -> Option<Member> {
-        let mut listed = Vec::new();
-        // One that was listed may have started another, and ended, before it was looked at.
+        let mut listed = self.0.pids();
+        // An id may be given to a stranger until it is opened, and a member may start another and end meanwhile.
+        // A second list shows both.
         loop {
-            let pids = self.0.pids();
-            if pids == listed {
-                return None;
+            let mut members: Vec<Member> = listed.iter().filter_map(|pid| Member::open(*pid)).collect();
+            let again = self.0.pids();
+            members.retain(|member| again.contains(&member.pid));
+            if !members.is_empty() || again == listed {
+                members.sort_by_key(|member| member.birth);
+                return members;
             }
-            if let Some(member) = pids.iter().find_map(|pid| self.member(*pid)) {
-                return Some(member);
-            }
-            listed = pids;
+            listed = again;
         }
     }
 
-    pub(super) fn contains(&self, pid: u32) -> bool {
-        Opened::new(pid, 0).is_ok_and(|process| self.0.contains(&process))
-    }
-
-    fn member(&self, pid: u32) -> Option<Member> {
-        let process = Opened::new(pid, PROCESS_TERMINATE).or_else(|_| Opened::new(pid, 0)).ok()?;
-        if pid == std::process::id()
-            || !self.0.contains(&process)
-            || process.ends_within(0)
-            || process.is_console_host()
-        {
-            return None;
-        }
-        Some(Member { pid, parent: process.parent().unwrap_or(0), birth: process.birth().unwrap_or(0), process })
+    pub(super) fn pids(&self) -> BTreeSet<u32> {
+        self.0.pids()
     }
 }
 
 impl Member {
+    fn open(pid: u32) -> Option<Self> {
+        let process = Opened::new(pid, PROCESS_TERMINATE).or_else(|_| Opened::new(pid, 0)).ok()?;
+        if pid == std::process::id() || process.ends_within(0) || process.is_console_host() {
+            return None;
+        }
+        Some(Self { pid, parent: process.parent().unwrap_or(0), birth: process.birth().unwrap_or(0), process })
+    }
+
     pub fn kill(&self, exit_code: u32) {
         // SAFETY: the handle is open.
         unsafe { TerminateProcess(self.process.0.as_raw_handle(), exit_code) };
@@ -126,15 +113,7 @@ impl Job {
         unsafe { own(OpenJobObjectW(JOB_OBJECT_QUERY, 0, name(keeper)?.as_ptr())) }.ok().map(Self)
     }
 
-    fn contains(&self, process: &Opened) -> bool {
-        let mut is_inside = 0;
-        // SAFETY: both handles are open.
-        unsafe {
-            IsProcessInJob(process.0.as_raw_handle(), self.0.as_raw_handle(), &mut is_inside) != 0 && is_inside != 0
-        }
-    }
-
-    fn pids(&self) -> Vec<u32> {
+    fn pids(&self) -> BTreeSet<u32> {
         /// Two `u32` counts come before the ids.
         const HEADER: usize = 8 / size_of::<usize>();
         let mut list = Vec::new();
@@ -160,14 +139,16 @@ fn name(keeper: u32) -> Option<U16CString> {
 }
 
 /// `None` if `keeper` is none.
-pub(super) fn pids_kept_by(keeper: u32) -> Option<Vec<u32>> {
+pub(super) fn pids_kept_by(keeper: u32) -> Option<BTreeSet<u32>> {
     Job::of(keeper).map(|job| job.pids())
 }
 
 /// `None` if the process is gone.
 pub(crate) fn is_in_job_of(pid: u32, keepers: &[u32]) -> Option<bool> {
     let process = Opened::new(pid, 0).ok()?;
-    Some(keepers.iter().filter_map(|keeper| Job::of(*keeper)).any(|job| job.contains(&process)))
+    let is_listed = keepers.iter().filter_map(|keeper| pids_kept_by(*keeper)).any(|pids| pids.contains(&pid));
+    // One that has ended is on no list.
+    (!process.ends_within(0)).then_some(is_listed)
 }
 
 /// Whether this process is in a job that lets its children leave.

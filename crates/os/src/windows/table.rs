@@ -3,7 +3,7 @@
 //! A process keeps its parent's id after the parent has gone, and ids are soon given out again. So a parent counts
 //! only if it is the older of the two.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::io;
 use std::os::windows::io::{AsRawHandle, OwnedHandle};
 use std::path::Path;
@@ -113,12 +113,11 @@ fn by_parent(root: u32) -> HashMap<u32, Vec<Process>> {
     tree
 }
 
-fn all_pids() -> Vec<u32> {
+fn all_pids() -> BTreeSet<u32> {
     let (mut pids, mut bytes) = (vec![0u32; MAX_PROCESSES], 0);
     // SAFETY: the size is that of the buffer. A failure leaves `bytes` at zero.
     unsafe { K32EnumProcesses(pids.as_mut_ptr(), size_of_val(&pids[..]) as u32, &mut bytes) };
-    pids.truncate(bytes as usize / size_of::<u32>());
-    pids
+    pids.into_iter().take(bytes as usize / size_of::<u32>()).collect()
 }
 
 #[cfg(test)]
