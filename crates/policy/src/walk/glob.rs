@@ -10,7 +10,8 @@ use crate::wildcard::{has_wildcard, shell_matches, unquote};
 
 /// Names that are looked at for one word.
 const MAX_NAMES: usize = 20_000;
-const MAX_MATCHES: usize = 2_000;
+/// Few enough that following each of them stays well within the budget.
+const MAX_MATCHES: usize = 500;
 const MAX_NAME_PATTERN_BYTES: usize = 255;
 
 impl Walker<'_> {

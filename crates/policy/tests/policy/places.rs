@@ -44,6 +44,15 @@ fn wildcards_stand_for_what_they_match() {
 }
 
 #[test]
+fn a_wildcard_with_many_matches_is_still_a_read() {
+    for count in [400, 1900, 5000] {
+        let mut world = World::new("");
+        world.files.extend((0..count).map(|n| (world.workspace.join(format!("a/b/c/d/e/f/g/h/{n}.csv")), None)));
+        check_in(&mut world, "bash", "read", &["wc -l a/b/c/d/e/f/g/h/*.csv"]);
+    }
+}
+
+#[test]
 fn settings_may_be_read_but_secrets_may_not() {
     check(
         "read",
