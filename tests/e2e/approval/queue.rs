@@ -1,5 +1,4 @@
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 
 use crate::support::*;
 
@@ -133,7 +132,7 @@ fn a_request_that_no_person_watches_raises_a_notification_in_plain_text() {
     let bed = Bed::new(CAUTIOUS);
     let (program, record) = (bed.home.join("notify-send"), bed.home.join("shown"));
     fs::write(&program, format!("#!/bin/sh\nprintf '%s\\n' \"$*\" >>{}\n", record.display())).unwrap();
-    fs::set_permissions(&program, fs::Permissions::from_mode(0o755)).unwrap();
+    fs::set_permissions(&program, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
     let mut client = bed.start_with(bed.command(SHELLD).env("PATH", format!("{}:/usr/bin:/bin", bed.home.display())));
     let mut watcher = bed.person();
     watcher.ok("events.subscribe", json!({}));

@@ -4,6 +4,7 @@ use std::os::unix::fs::{FileExt, PermissionsExt};
 use crate::support::*;
 
 /// Starts the daemon in a mount namespace of its own, after `setup`. `None` where the system allows none.
+#[cfg(target_os = "linux")]
 fn start_after_mounts(bed: &Bed, setup: &str) -> Option<Rpc> {
     let flags = if rustix::process::geteuid().is_root() { "-m" } else { "-Urm" };
     let is_possible = bed
