@@ -180,6 +180,8 @@ fn powershell_gives_exact_output_and_codes() {
             let reply = client.run(&session, mistake);
             assert_eq!((&reply["exit_code"], &reply["cwd"]), (&json!(1), &json!("/")));
         }
+        // The folder on record is the one that the command was judged for.
+        assert_eq!(client.ok("history", json!({}))["runs"][0]["cwd"], "/");
         for command in ["'up'; Start-Sleep 600; 'no'", "Read-Host up; 'no'"] {
             client.run_until(Some(&session), command, "up");
             let reply = client.ok("interrupt", json!({ "session": session }));
