@@ -21,7 +21,8 @@ use crate::{logging, rpc};
 
 /// Clients that start the daemon on demand know this one: another has won the race.
 const ALREADY_RUNNING: u8 = 3;
-const WORKER_THREADS: usize = 2;
+/// The daemon only passes messages, and waking a second worker costs more than it gains. Slow work has its own threads.
+const WORKER_THREADS: usize = 1;
 /// Threads that stand in for workers during blocking work.
 const MAX_BLOCKING_THREADS: usize = 16;
 const THREAD_KEEP_ALIVE: Duration = Duration::from_secs(1);
@@ -105,6 +106,8 @@ fn take_lock(paths: &Paths) -> Result<File, StartError> {
 
 async fn serve(services: Arc<Services>, lock: &File, detached: bool) -> Result<(), StartError> {
     let terminated = termination()?;
+    let writer = services.clone();
+    tokio::spawn(async move { writer.store.write_behind().await });
     let sessions = Table::open(services.clone()).await;
     if sessions.contains_process(std::process::id()) {
         return Err(StartError::InsideSession);
@@ -120,7 +123,7 @@ async fn serve(services: Arc<Services>, lock: &File, detached: bool) -> Result<(
     let daemon = Arc::new(Daemon { services: services.clone(), sessions, approvals, stop: Notify::new() });
     tokio::select! {
         () = keep_listening(listener, &daemon, lock) => {}
-        () = services.store.write_behind() => {}
+
         () = daemon.stop.notified() => {}
         () = terminated => {}
     }
@@ -146,11 +149,15 @@ fn listen(socket: &Path) -> io::Result<(Listener, bool)> {
 async fn keep_listening(mut listener: Listener, daemon: &Arc<Daemon>, lock: &File) {
     let paths = &daemon.services.paths;
     loop {
+        // On the worker, which then needs no waking for a new connection.
+        let mut accepting = tokio::task::JoinSet::new();
+        accepting.spawn(rpc::serve(listener, daemon.clone()));
         let removed = tokio::select! {
-            () = rpc::serve(listener, daemon.clone()) => return,
+            _ = accepting.join_next() => return,
             removed = removal::notice(paths, lock) => removed,
         };
-        match (matches!(removed, Removed::Socket)).then(|| shelld_os::ipc::listen(&paths.socket())) {
+        accepting.shutdown().await;
+        match matches!(removed, Removed::Socket).then(|| shelld_os::ipc::listen(&paths.socket())) {
             Some(Ok(fresh)) => listener = fresh,
             _ => break,
         }

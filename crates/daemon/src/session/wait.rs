@@ -10,10 +10,12 @@ use tokio::time::{Instant, sleep_until};
 
 use super::reply::Moment;
 use super::{Phase, Run, Session};
-use crate::sync::blocking_if;
+use crate::sync::{blocking_if, lock};
 
 /// While a caller waits for a command to settle, it is probed after this much quiet, then ever more rarely.
 const FIRST_PROBE: Duration = Duration::from_millis(1);
+/// A command that has only just started is more likely to end than to prompt, and a probe would slow it.
+const PROBE_AFTER_START: Duration = Duration::from_millis(4);
 const SLOWEST_PROBE: Duration = Duration::from_millis(50);
 /// A prompt is noticed this soon even while something else keeps printing.
 const PROBE_DESPITE_OUTPUT: Duration = Duration::from_millis(250);
@@ -50,13 +52,14 @@ impl Session {
         let cols = self.state.borrow().record.size.map_or(u16::MAX, |(cols, _)| cols);
         let mut pattern = watch.pattern.clone().map(|pattern| PatternWatch::new(pattern, range.start, cols));
         let mut page = PageGauge { next_try: watch.max_bytes as u64 / 3 };
-        let (mut seen, mut backoff, mut probed) = (range.start, FIRST_PROBE, Instant::now());
+        let first_probe = if lock(&self.typing).typed { FIRST_PROBE } else { PROBE_AFTER_START };
+        let (mut seen, mut backoff, mut probed) = (range.start, first_probe, Instant::now());
         loop {
             changes.mark_unchanged();
             let moment = self.moment(run, range);
             let heavy = moment.end.saturating_sub(seen) > LIGHT_READ_BYTES;
             if std::mem::replace(&mut seen, moment.end) != moment.end {
-                backoff = FIRST_PROBE;
+                backoff = first_probe;
             }
             let log = || self.log(range.stream, moment.first);
             if pattern

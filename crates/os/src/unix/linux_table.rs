@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::Read;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
@@ -18,7 +19,10 @@ const MAX_ARGV_BYTES: u64 = 4096;
 static LISTS_CHILDREN: LazyLock<bool> = LazyLock::new(|| Path::new("/proc/thread-self/children").exists());
 
 pub fn process(pid: u32) -> Option<Process> {
-    let stat = fs::read(format!("/proc/{pid}/stat")).ok()?;
+    // The fields that matter come early, so one read is enough.
+    let mut stat = [0; 256];
+    let length = File::open(format!("/proc/{pid}/stat")).ok()?.read(&mut stat).ok()?;
+    let stat = &stat[..length];
     // The name comes first, in brackets, and may hold anything.
     let after_name = stat.iter().rposition(|byte| *byte == b')')? + 1;
     let mut fields = str::from_utf8(&stat[after_name..]).ok()?.split_ascii_whitespace();
@@ -61,7 +65,10 @@ pub fn children() -> impl FnMut(u32) -> Vec<Process> {
 
 fn listed_children(parent: u32) -> Vec<Process> {
     let mut children = Vec::new();
-    for thread in numbered(&format!("/proc/{parent}/task")) {
+    // The folder has a link for each thread, and two more. Asking that is much quicker than listing it.
+    let tasks = format!("/proc/{parent}/task");
+    let is_single = fs::metadata(&tasks).is_ok_and(|folder| folder.nlink() == 3);
+    for thread in if is_single { vec![parent] } else { numbered(&tasks).collect() } {
         let list = fs::read_to_string(format!("/proc/{parent}/task/{thread}/children")).unwrap_or_default();
         children.extend(list.split_ascii_whitespace().filter_map(|pid| process(pid.parse().ok()?)));
     }
