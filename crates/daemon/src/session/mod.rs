@@ -7,6 +7,7 @@
 mod activity;
 mod adopt;
 mod control;
+mod cursors;
 mod interrupt;
 mod launch;
 mod link;

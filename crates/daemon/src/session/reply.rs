@@ -15,8 +15,6 @@ use super::wait::LIGHT_READ_BYTES;
 use super::{Phase, Range, Run, Session, Watch};
 use crate::sync::{blocking, blocking_if, lock};
 
-/// Default cursors kept for one session. Beyond this, the client that is furthest behind starts over.
-const MAX_CLIENTS: usize = 64;
 /// A read starts again this often when the log is trimmed under it.
 const READ_ATTEMPTS: usize = 8;
 
@@ -224,30 +222,5 @@ impl Session {
         row.map(Run::recall).ok_or_else(|| {
             ErrorKind::NotFound.because(format!("{} has not run {:?}; see `history`", self.label(), id.0))
         })
-    }
-
-    pub fn default_cursors(&self, client: &str) -> [u64; 2] {
-        self.state.borrow().record.cursors.get(client).copied().unwrap_or_default()
-    }
-
-    /// Moves a client's default cursors forward. They are on disk before the reply is sent, so that a restart
-    /// repeats nothing.
-    pub fn advance_cursors(&self, client: &str, to: [u64; 2]) {
-        let mut moved = false;
-        self.state.send_if_modified(|state| {
-            let cursors = &mut state.record.cursors;
-            if cursors.len() >= MAX_CLIENTS && !cursors.contains_key(client) {
-                let hindmost = cursors.iter().min_by_key(|(_, cursors)| **cursors).map(|(name, _)| name.clone());
-                cursors.remove(&hindmost.unwrap_or_default());
-            }
-            let current = cursors.entry(client.to_owned()).or_default();
-            let next = [current[0].max(to[0]), current[1].max(to[1])];
-            moved = std::mem::replace(current, next) != next;
-            false
-        });
-        if moved {
-            self.save();
-            self.services.store.flush();
-        }
     }
 }
