@@ -18,6 +18,8 @@ const DRAIN_BYTES: usize = 1 << 20;
 const FIRST_CONTACT: Duration = Duration::from_secs(30);
 /// How long processes have to end by themselves when the session is closed.
 const CLOSE_GRACE: Duration = Duration::from_secs(1);
+/// How long the news of a run's start may wait for its first output, which saves the daemon a wake-up.
+const HUSH: Duration = Duration::from_millis(20);
 const KILL_INTERVAL: Duration = Duration::from_millis(20);
 /// A process of another user, or one stuck in the kernel, cannot be killed. It is given up after this long.
 const CLOSE_PATIENCE: Duration = Duration::from_secs(10);
@@ -39,6 +41,8 @@ pub struct Keeper {
     /// When closing began, and when processes are next killed.
     closing: Option<(Instant, Instant)>,
     released: bool,
+    /// A run has just begun, and the daemon is not told until the shell speaks or this time has come.
+    hushed_until: Option<Instant>,
 }
 
 impl Keeper {
@@ -61,13 +65,17 @@ impl Keeper {
             contact_due: Instant::now() + FIRST_CONTACT,
             closing: None,
             released: false,
+            hushed_until: None,
         })
     }
 
     pub fn serve(mut self) {
         while !self.may_leave() {
             let unused = (self.link.is_none() && !self.has_started()).then_some(self.contact_due);
-            let due = [self.output.due(), self.closing.map(|(_, due)| due), unused].into_iter().flatten().min();
+            let due = [self.output.due(), self.closing.map(|(_, due)| due), unused, self.hushed_until.take()]
+                .into_iter()
+                .flatten()
+                .min();
             let ready = self.host.wait(self.link.as_ref(), !self.input.is_empty(), due);
 
             for stream in (0..2).filter(|stream| ready.output[*stream]) {
@@ -185,6 +193,7 @@ impl Keeper {
         let status = &mut self.state.status;
         (status.run, status.run_start) = (run, self.output.end());
         status.run_error = self.host.hand_over(script, line).err().map(|error| error.to_string());
+        self.hushed_until = status.run_error.is_none().then(|| Instant::now() + HUSH);
     }
 
     fn tidy(&mut self, restore_modes: bool) {
@@ -324,7 +333,7 @@ impl Keeper {
     fn report(&mut self) {
         self.update_status();
         self.flush_link();
-        if self.link.as_ref().is_some_and(|link| !link.is_backed_up()) {
+        if self.hushed_until.is_none() && self.link.as_ref().is_some_and(|link| !link.is_backed_up()) {
             self.queue_status();
             self.flush_link();
         }

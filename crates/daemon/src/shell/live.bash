@@ -1,47 +1,53 @@
 # Makes an interactive bash take its commands from the private channel. Uses nothing newer than bash 3.2.
 # The daemon sets __shelld_nonce, _tty, _lines, _command_file, _folder, _rc and _argv above.
 
-__shelld_run=0 __shelld_running=1 __shelld_status=0 __shelld_failure= __shelld_errexit= __shelld_path=
-
-__shelld_mark() {
-    builtin printf '\033]7711;%s;%s\007' "$__shelld_nonce" "$1" >"$__shelld_tty"
-}
+__shelld_run=0 __shelld_running=1 __shelld_status=0 __shelld_failure= __shelld_errexit= __shelld_settings=
 
 # Returns the last command's status, so that $? carries over.
 __shelld_begin() {
     builtin . "$__shelld_command_file"
     __shelld_running=1 __shelld_failure=
-    builtin export -n __shelld_command __shelld_run __shelld_running __shelld_failure __shelld_status __shelld_path
-    __shelld_mark "S;$__shelld_run"
-    [[ $__shelld_errexit ]] && builtin set -e
-    __shelld_errexit=
+    builtin printf '\033]7711;%s;S;%s\007' "$__shelld_nonce" "$__shelld_run" >"$__shelld_tty"
+    [[ $- != *a* ]] || __shelld_hide
+    [[ $__shelld_errexit ]] && __shelld_errexit= && builtin set -e
     return "$__shelld_status"
 }
 
 # May be repeated. With the number of a run that never began, says that it was interrupted.
 __shelld_end() {
     __shelld_last=$?
-    [[ $- == *e* ]] && __shelld_errexit=1
-    builtin set +e +H +o history +o vi +o emacs
     [[ $__shelld_running ]] && __shelld_status=${__shelld_failure:-$__shelld_last}
     [[ ${1-$__shelld_run} == "$__shelld_run" ]] || __shelld_run=$1 __shelld_status=130
     __shelld_running= __shelld_command=
+    builtin unset -f eval
 
-    # Whatever the command or an rc file has set up, prompts stay empty, aliases off and history unwritten.
+    # Most commands change none of this. bash 3.2 has no BASHOPTS to tell by, and tidies every time.
+    __shelld_last="$SHELLOPTS ${BASHOPTS-$RANDOM} ${PROMPT_COMMAND+c}${PS0+p}${TMOUT+t} ${PS1-u}${PS2-u} ${HISTFILE-} ${PATH-} ${PWD-}"
+    [[ $__shelld_last == "$__shelld_settings" ]] || __shelld_tidy
+    builtin printf '\033]7711;%s;E;%s;%s;%s\007' "$__shelld_nonce" "$__shelld_run" "$__shelld_status" "$__shelld_cwd" >"$__shelld_tty"
+}
+
+# Whatever the command or an rc file has set up, prompts stay empty, aliases off and history unwritten.
+__shelld_tidy() {
+    [[ $- == *e* ]] && __shelld_errexit=1
+    builtin set +e +H +o history +o vi +o emacs
     builtin shopt -u expand_aliases
     builtin unset -v PROMPT_COMMAND PS0 TMOUT
-    builtin unset -f eval
     PS1= PS2= HISTFILE=/dev/null
-    builtin export -n PS1 PS2 __shelld_last __shelld_errexit
+    __shelld_settings="$SHELLOPTS ${BASHOPTS-}   $HISTFILE ${PATH-} ${PWD-}"
 
-    if [[ ${PATH-} != "$__shelld_path" ]]; then
-        __shelld_path=${PATH-}
-        __shelld_last=${__shelld_path:0:2000}
-        __shelld_mark "P;$__shelld_run;${__shelld_last//[[:cntrl:]]/?}"
-    fi
-    __shelld_last=${PWD-}
-    [[ $__shelld_last == *[[:cntrl:]]* || ${#__shelld_last} -gt 2000 ]] && __shelld_last=
-    __shelld_mark "E;$__shelld_run;$__shelld_status;$__shelld_last"
+    __shelld_cwd=${PWD-}
+    [[ $__shelld_cwd == *[[:cntrl:]]* || ${#__shelld_cwd} -gt 2000 ]] && __shelld_cwd=
+    __shelld_last=${PATH-}
+    __shelld_last=${__shelld_last:0:2000}
+    builtin printf '\033]7711;%s;P;%s;%s\007' "$__shelld_nonce" "$__shelld_run" "${__shelld_last//[[:cntrl:]]/?}" >"$__shelld_tty"
+    __shelld_hide
+}
+
+# Under `set -a` every assignment exports.
+__shelld_hide() {
+    builtin export -n PS1 PS2 __shelld_command __shelld_run __shelld_running __shelld_failure __shelld_status \
+        __shelld_last __shelld_errexit __shelld_settings __shelld_cwd
 }
 
 # An interrupt abandons the whole line, and the shell lives on.
