@@ -17,7 +17,7 @@ pub use process::*;
 use unix as system;
 #[cfg(windows)]
 use windows as system;
-pub use workspace::workspace_root;
+pub use workspace::{widen, workspace_root};
 
 pub use system::files::{create_private_dir, is_executable, private_file, read_at};
 pub use system::ipc;

@@ -9,10 +9,15 @@ pub fn workspace_root(folder: &Path, home: Option<&Path>) -> io::Result<PathBuf>
     if !folder.is_dir() {
         return Err(io::ErrorKind::NotADirectory.into());
     }
+    Ok(widen(&folder, home))
+}
+
+/// [`workspace_root`] for a folder that is canonical already.
+pub fn widen(folder: &Path, home: Option<&Path>) -> PathBuf {
     let is_home = |root: &Path| home.and_then(|home| crate::canonicalize(home).ok()).is_some_and(|home| home == root);
     let root = folder.ancestors().find(|ancestor| ancestor.join(".git").exists());
     let widened = root.filter(|root| *root != folder && root.parent().is_some() && !is_home(root));
-    Ok(widened.map(Path::to_owned).unwrap_or(folder))
+    widened.unwrap_or(folder).to_owned()
 }
 
 #[cfg(test)]

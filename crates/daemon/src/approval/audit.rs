@@ -45,6 +45,6 @@ impl Approvals {
         let text = outcome.as_str().map_or_else(|| outcome.to_string(), str::to_owned);
         let outcome = if text.len() > limits::NOTE_BYTES { shorten(&text, limits::NOTE_BYTES).into() } else { outcome };
         let entry = AuditEntry { outcome: Some(outcome), ..entry(caller, workspace) };
-        Ok(self.services.store.commit(&writes(&entry, &[action]).collect::<Vec<_>>())?)
+        Ok(self.services.store.commit(writes(&entry, &[action]).collect::<Vec<_>>())?)
     }
 }

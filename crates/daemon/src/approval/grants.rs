@@ -78,7 +78,7 @@ impl Grants {
         writes.extend(
             added.iter().filter(|grant| grant.connection.is_none()).map(|grant| Write::Grant(grant.row.clone())),
         );
-        self.services.store.commit(&writes)?;
+        self.services.store.commit(writes)?;
         all.extend(added);
         Ok(())
     }
@@ -106,7 +106,7 @@ impl Grants {
             let index = index.ok_or_else(|| {
                 ErrorKind::NotFound.because(format!("there is no grant {:?}; see `shellctl grants`", id.0))
             })?;
-            self.services.store.commit(&[Write::Revoke(id.clone())])?;
+            self.services.store.commit(vec![Write::Revoke(id.clone())])?;
             all.remove(index);
             Ok(())
         })

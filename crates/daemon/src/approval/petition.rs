@@ -182,7 +182,7 @@ impl Petition {
             AuditEntry { session, ..self.record(&matter, run.as_ref(), entry.map(|entry| &entry.row.approval)) };
         let mut writes = writes(&record, &matter, run.as_ref());
         writes.extend(starts.map(Box::new).map(Write::Session));
-        self.approvals.services.store.commit(&writes)?;
+        self.approvals.services.store.commit(writes)?;
         index.map(|index| desk.remove(index, ApprovalStatus::Allowed));
         let verdict = matter.case.judgement.verdict;
         Ok(Leave { allowed: Allowed { decision: Decision::Allow, by: verdict.by, reason: verdict.reason }, run })
@@ -228,7 +228,7 @@ impl Petition {
         };
         let bytes = serde_json::to_vec(&row).map_or(0, |json| json.len() + 1);
         desk.check_room(bytes)?;
-        self.approvals.services.store.commit(&writes)?;
+        self.approvals.services.store.commit(writes)?;
 
         let (news, watcher) = watch::channel(None);
         let expires = Instant::now() + Duration::from_millis(limits::APPROVAL_LIFETIME_MS);

@@ -73,7 +73,7 @@ impl Approvals {
         let Case { actions, judgement } = self.examine(caller, request, read_only);
         if record {
             let entry = audit::verdict_entry(caller, &request.workspace, &judgement.verdict);
-            self.services.store.commit(&audit::writes(&entry, &actions).collect::<Vec<_>>())?;
+            self.services.store.commit(audit::writes(&entry, &actions).collect())?;
         }
         Ok(judgement.verdict)
     }

@@ -75,8 +75,7 @@ impl Table {
         let folder = self.services.paths.session(&id);
         let mut contact = Contact::connect(&folder).await.ok();
         let greeting = contact.as_ref().map(|contact| contact.greeting.clone()).or_else(|| last_words(&folder));
-        let mut record = stored.or_else(|| serde_json::from_str(&greeting.as_ref()?.session_memo).ok())?;
-        record.recover_cursors(&folder);
+        let record = stored.or_else(|| serde_json::from_str(&greeting.as_ref()?.session_memo).ok())?;
         if greeting.as_ref().is_some_and(|greeting| greeting.status.pid == 0) {
             // The last daemon died before it started the program.
             self.services.store.later(Write::Purge(id));

@@ -1,15 +1,9 @@
 //! Each client's default cursors.
 
-use std::collections::BTreeMap;
-use std::io::{self, Write};
-use std::path::Path;
-
-use super::{Session, SessionRecord};
+use super::Session;
 
 /// Default cursors kept for one session. Beyond this, the client that is furthest behind starts over.
 const MAX_CLIENTS: usize = 64;
-/// In the session's folder: the cursors as JSON, and perhaps the end of an earlier, longer version.
-const JOTTED_FILE: &str = "cursors";
 
 impl Session {
     pub fn default_cursors(&self, client: &str) -> [u64; 2] {
@@ -33,28 +27,7 @@ impl Session {
         });
         if moved {
             self.save();
-            // For a live shell a small file is quicker than a commit, and serves until the record has been written.
-            if self.one_shot || self.is_gone() || self.jot_cursors().is_err() {
-                self.services.store.flush();
-            }
-        }
-    }
-
-    fn jot_cursors(&self) -> io::Result<()> {
-        let path = self.services.paths.session(&self.id).join(JOTTED_FILE);
-        let mut file = shelld_os::private_file().write(true).create(true).truncate(false).open(path)?;
-        file.write_all(&serde_json::to_vec(&self.state.borrow().record.cursors)?)
-    }
-}
-
-impl SessionRecord {
-    /// Takes in the moves that an earlier daemon did not live to commit.
-    pub(super) fn recover_cursors(&mut self, folder: &Path) {
-        let jotted = std::fs::read(folder.join(JOTTED_FILE)).unwrap_or_default();
-        let jotted = serde_json::Deserializer::from_slice(&jotted).into_iter::<BTreeMap<String, [u64; 2]>>().next();
-        for (client, later) in jotted.and_then(Result::ok).unwrap_or_default() {
-            let known = self.cursors.entry(client).or_default();
-            *known = later.max(*known);
+            self.services.store.flush();
         }
     }
 }

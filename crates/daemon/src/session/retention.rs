@@ -67,7 +67,7 @@ impl Table {
             // One that is still being retired will call again.
             let Some(session) = session.filter(|session| session.link().is_none()) else { break };
             self.purge(&session);
-            store.commit(&[])?;
+            store.settle()?;
         }
         Ok(None)
     }

@@ -81,7 +81,7 @@ impl Table {
         });
         table.ended_bytes.store(table.services.store.ended_disk_bytes().unwrap_or(0), Ordering::Relaxed);
         table.adopt_all().await;
-        table.services.store.flush();
+        let _ = table.services.store.settle();
         tokio::spawn(table.clone().enforce_retention());
         tokio::spawn(table.clone().refill_new_databases());
         table
@@ -286,7 +286,7 @@ impl Table {
             entries.live.retain(|other| other.id != session.id);
             entries.remember(session.clone());
         }
-        // The reply's own commit usually comes first, and carries these rows too.
+        // The reply comes first, and its commit carries these rows too.
         tokio::task::yield_now().await;
         if self.services.store.flush() {
             session.tell(&Request::Release, &[]);

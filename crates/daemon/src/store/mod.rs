@@ -1,9 +1,10 @@
-//! The database: sessions, runs, grants and the audit, in SQLite.
+//! The store: sessions, runs, grants and the audit, in SQLite.
 //!
-//! A write is either committed before its caller goes on, or left for a moment later. Both kinds keep their order,
-//! and every query first commits what is waiting. Queries block. A commit only hands a few pages to the
-//! kernel, and leaves the runtime by itself when it has more to do.
+//! A write is either committed before its caller goes on, or left for a moment later. Both kinds keep their order.
+//! A commit is an append to the `journal`, which is settled into the database in batches, and before every query.
+//! Queries block. A commit leaves the runtime by itself when it has more to do than that append.
 
+mod journal;
 mod open;
 mod queries;
 mod writes;
@@ -11,23 +12,23 @@ mod writes;
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::Duration;
 
 use rusqlite::Connection;
 use shelld_protocol::{ErrorKind, RpcError, RunId, Timestamp};
 use tokio::sync::Notify;
 
+use self::journal::Journal;
 pub use self::writes::Write;
-use crate::sync::{blocking, blocking_if, lock};
+use crate::sync::{blocking, lock};
 
-/// How long a write may wait for a commit to join.
-const WRITE_BEHIND: Duration = Duration::from_millis(5);
+/// How long writes gather before they are settled.
+const WRITE_BEHIND: Duration = Duration::from_millis(200);
+/// Beyond this a commit waits for the journal to be settled.
+const MAX_JOURNAL_BYTES: u64 = 1 << 20;
 /// Writes held while the disk is full. Beyond this the oldest are dropped; keepers still know how their runs ended.
 const MAX_WAITING_WRITES: usize = 4096;
-/// A checkpoint waits for the disk, so it is rare, and is done by hand in order to be done off the runtime.
-const CHECKPOINT_PAGES: usize = 4000;
-const LIGHT_COMMIT_PAGES: usize = 32;
 
 #[derive(Debug, thiserror::Error)]
 pub enum StoreError {
@@ -47,15 +48,16 @@ impl From<StoreError> for RpcError {
     }
 }
 
+/// The three locks are taken in the order in which they stand.
 pub struct Store {
     database: Mutex<Connection>,
+    journal: Mutex<Journal>,
+    /// Not yet in the journal.
     waiting: Mutex<VecDeque<Write>>,
-    has_waiting: Notify,
+    has_work: Notify,
     audit_bytes: u64,
     last_run: AtomicU64,
     path: PathBuf,
-    /// Roughly how many pages the write-ahead log has gained since its last checkpoint.
-    logged_pages: AtomicUsize,
     is_failing: AtomicBool,
     /// It was created since this start, so it may not know every session that is still running.
     is_new: AtomicBool,
@@ -66,19 +68,20 @@ pub struct Store {
 impl Store {
     pub fn open(path: &Path, audit_bytes: u64) -> Result<Self, StoreError> {
         let (database, is_new) = open::open(path)?;
-        let last_run: i64 = database.query_row("SELECT max(id) FROM runs", [], |row| row.get(0)).unwrap_or(0);
-        let logged_pages = path.with_extension("db-wal").metadata().map_or(0, |log| log.len() as usize / 4096);
-        let (database, last_run) = (Mutex::new(database), AtomicU64::new(last_run.cast_unsigned()));
+        let number = |query: &str| database.query_row(query, [], |row| row.get(0)).map_or(0, i64::cast_unsigned);
+        let journal = Journal::open(&path.with_extension("journal"), number("SELECT settled FROM journal"))?;
+        let journaled_runs = journal.unsettled.iter().filter_map(Write::run_number);
+        let last_run = journaled_runs.fold(number("SELECT max(id) FROM runs"), u64::max);
         Ok(Self {
-            database,
+            database: Mutex::new(database),
+            journal: Mutex::new(journal),
             waiting: Mutex::default(),
-            has_waiting: Notify::new(),
+            has_work: Notify::new(),
             audit_bytes,
-            last_run,
+            last_run: last_run.into(),
             path: path.to_owned(),
-            is_new: is_new.into(),
             is_failing: false.into(),
-            logged_pages: logged_pages.into(),
+            is_new: is_new.into(),
             replaced: Notify::new(),
         })
     }
@@ -122,69 +125,85 @@ impl Store {
             waiting.pop_front();
         }
         waiting.push_back(write);
-        self.has_waiting.notify_one();
+        self.has_work.notify_one();
     }
 
     /// Commits what is waiting, and `writes`. If that fails, `writes` are forgotten.
-    pub fn commit(&self, writes: &[Write]) -> Result<(), StoreError> {
-        let pages: usize = lock(&self.waiting).iter().chain(writes).map(Write::pages).sum();
-        let is_due = self.logged_pages.fetch_add(pages, Ordering::Relaxed) >= CHECKPOINT_PAGES;
-        blocking_if(is_due || pages > LIGHT_COMMIT_PAGES || self.database.try_lock().is_err(), || {
-            if is_due {
-                self.checkpoint();
-            }
-            // On a full disk the log cannot grow, but after a checkpoint it is used again from its start.
-            self.try_commit(writes).or_else(|_| {
-                blocking(|| {
-                    self.checkpoint();
-                    self.try_commit(writes)
-                })
-            })
-        })
-    }
-
-    fn checkpoint(&self) {
-        self.logged_pages.store(0, Ordering::Relaxed);
-        let _ = lock(&self.database).execute_batch("PRAGMA wal_checkpoint");
-    }
-
-    fn try_commit(&self, writes: &[Write]) -> Result<(), StoreError> {
-        let mut database = lock(&self.database);
-        let earlier = std::mem::take(&mut *lock(&self.waiting));
-        if earlier.is_empty() && writes.is_empty() {
-            return Ok(());
+    pub fn commit(&self, writes: Vec<Write>) -> Result<(), StoreError> {
+        if self.is_failing.load(Ordering::Relaxed) || lock(&self.journal).bytes > MAX_JOURNAL_BYTES {
+            blocking(|| self.settle())?;
         }
-        let attempt = |database: &mut Connection| -> Result<(), StoreError> {
-            let transaction = database.transaction()?;
-            earlier.iter().chain(writes).try_for_each(|write| write.apply(&transaction, self.audit_bytes))?;
-            Ok(transaction.commit()?)
-        };
-        let outcome = self.despite_damage(&mut database, attempt);
-        let was_failing = self.is_failing.swap(outcome.is_err(), Ordering::Relaxed);
-        outcome.inspect_err(|error| {
-            if !was_failing {
-                tracing::warn!(%error, "cannot write to the database");
-            }
-            let mut waiting = lock(&self.waiting);
-            let later = std::mem::replace(&mut *waiting, earlier);
-            waiting.extend(later);
-            let excess = waiting.len().saturating_sub(MAX_WAITING_WRITES);
-            waiting.drain(..excess);
-        })
+        self.has_work.notify_one();
+        Ok(self.append(&mut lock(&self.journal), writes)?)
     }
 
     /// Commits what is waiting. False if it has to wait longer.
     pub fn flush(&self) -> bool {
-        self.commit(&[]).is_ok()
+        self.commit(Vec::new()).is_ok()
+    }
+
+    fn append(&self, journal: &mut Journal, writes: Vec<Write>) -> std::io::Result<()> {
+        let mut all = Vec::from(std::mem::take(&mut *lock(&self.waiting)));
+        let earlier = all.len();
+        all.extend(writes);
+        journal.append(&mut all).inspect_err(|_| {
+            all.truncate(earlier);
+            self.put_back(all);
+        })
+    }
+
+    fn put_back(&self, earlier: Vec<Write>) {
+        let mut waiting = lock(&self.waiting);
+        let later = std::mem::replace(&mut *waiting, earlier.into());
+        waiting.extend(later);
+        let excess = waiting.len().saturating_sub(MAX_WAITING_WRITES);
+        waiting.drain(..excess);
+    }
+
+    /// Brings the database up to date. Commits go on meanwhile.
+    pub fn settle(&self) -> Result<(), StoreError> {
+        let mut database = lock(&self.database);
+        let (number, journaled, unjournaled) = {
+            let mut journal = lock(&self.journal);
+            // On a full disk the database may still have room where the journal has none.
+            let refused =
+                self.append(&mut journal, Vec::new()).err().map(|_| std::mem::take(&mut *lock(&self.waiting)));
+            (journal.number, std::mem::take(&mut journal.unsettled), Vec::from(refused.unwrap_or_default()))
+        };
+        let apply = |database: &mut Connection| -> Result<(), StoreError> {
+            let transaction = database.transaction()?;
+            journaled.iter().chain(&unjournaled).try_for_each(|write| write.apply(&transaction, self.audit_bytes))?;
+            transaction.prepare_cached("UPDATE journal SET settled = ?")?.execute([number.cast_signed()])?;
+            Ok(transaction.commit()?)
+        };
+        let outcome = match journaled.is_empty() && unjournaled.is_empty() {
+            true => Ok(()),
+            // A write-ahead log that cannot grow is used again from its start after a checkpoint.
+            false => self.despite_damage(&mut database, apply).or_else(|_| {
+                database.execute_batch("PRAGMA wal_checkpoint")?;
+                apply(&mut database)
+            }),
+        };
+
+        let was_failing = self.is_failing.swap(outcome.is_err(), Ordering::Relaxed);
+        let mut journal = lock(&self.journal);
+        if let Err(error) = &outcome {
+            if !was_failing {
+                tracing::warn!(%error, "cannot write to the database");
+            }
+            journal.unsettled.splice(..0, journaled);
+            self.put_back(unjournaled);
+        } else if journal.number == number && journal.bytes > 0 {
+            journal.cut_to(0)?;
+        }
+        outcome
     }
 
     pub async fn write_behind(&self) {
         loop {
-            self.has_waiting.notified().await;
+            self.has_work.notified().await;
             tokio::time::sleep(WRITE_BEHIND).await;
-            if !lock(&self.waiting).is_empty() {
-                self.flush();
-            }
+            let _ = blocking(|| self.settle());
         }
     }
 
@@ -193,8 +212,9 @@ impl Store {
         let _ = self.query(|database| Ok(database.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")?));
     }
 
+    /// Reading works even when writing does not.
     fn query<T>(&self, query: impl Fn(&Connection) -> Result<T, StoreError>) -> Result<T, StoreError> {
-        self.flush();
+        let _ = self.settle();
         self.despite_damage(&mut lock(&self.database), |database| query(database))
     }
 }

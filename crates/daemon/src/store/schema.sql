@@ -37,3 +37,7 @@ CREATE TABLE grants (id TEXT NOT NULL UNIQUE, session TEXT, document TEXT NOT NU
 
 -- The last text of each policy file that loaded, whose denials hold while the file is broken.
 CREATE TABLE policies (path TEXT PRIMARY KEY, contents BLOB NOT NULL);
+
+-- The last line of the journal that the tables hold.
+CREATE TABLE journal (settled INTEGER NOT NULL);
+INSERT INTO journal VALUES (0);

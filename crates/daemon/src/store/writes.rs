@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 
 use rusqlite::{Connection, OptionalExtension, Params, params};
+use serde::{Deserialize, Serialize};
 use serde_json::to_string;
-use shelld_protocol::{Action, AuditEntry, GrantId, GrantRow, RunRow, RunStatus, SessionId};
+use shelld_protocol::{AuditEntry, GrantId, GrantRow, RunRow, RunStatus, SessionId};
 
 use super::{StoreError, run_number};
 use crate::session::SessionRecord;
@@ -14,6 +15,8 @@ const AUDIT_TRIM_STEP: i64 = 64 << 10;
 /// Finished runs beyond the newest this many are forgotten.
 const MAX_RUNS: i64 = 200_000;
 
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Write {
     Session(Box<SessionRecord>),
     Run(Box<RunRow>),
@@ -29,17 +32,10 @@ pub enum Write {
 }
 
 impl Write {
-    /// Roughly how many pages it changes.
-    pub(super) fn pages(&self) -> usize {
-        match self {
-            Self::Run(row) => 3 + row.command.len() / 4096,
-            Self::Audit(entry) => {
-                2 + if let Action::Command { command, .. } = &entry.action { command.len() / 4096 } else { 0 }
-            }
-            Self::Session(_) | Self::Grant(_) | Self::Revoke(_) => 2,
-            Self::Purge(_) | Self::TrimRuns(_) | Self::Policy(..) => 40,
-        }
+    pub(super) fn run_number(&self) -> Option<u64> {
+        if let Self::Run(row) = self { run_number(&row.run) } else { None }
     }
+
     pub(super) fn apply(&self, database: &Connection, audit_bytes: u64) -> Result<(), StoreError> {
         match self {
             Self::Session(record) => save_session(database, record),
@@ -47,7 +43,11 @@ impl Write {
             Self::Audit(entry) => append_audit(database, entry, audit_bytes.cast_signed()),
             Self::Grant(row) => {
                 let session = row.session.as_ref().map(|session| &session.0);
-                execute(database, "INSERT INTO grants VALUES (?, ?, ?)", params![row.grant.0, session, to_string(row)?])
+                execute(
+                    database,
+                    "REPLACE INTO grants VALUES (?, ?, ?)",
+                    params![row.grant.0, session, to_string(row)?],
+                )
             }
             Self::Revoke(grant) => execute(database, "DELETE FROM grants WHERE id = ?", [&grant.0]),
             Self::Purge(session) => ["sessions WHERE id", "runs WHERE session", "grants WHERE session"]
