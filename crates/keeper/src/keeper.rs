@@ -187,12 +187,13 @@ impl Keeper {
     fn begin(&mut self, run: u64, memo: String, script: &str, line: &str, note: &[u8]) {
         self.drain();
         self.tidy(false);
-        self.note(note);
+        // The shell can set to work while the note is written: its output is not read until afterwards.
+        let status = &mut self.state.status;
+        status.run_error = self.host.hand_over(script, line).err().map(|error| error.to_string());
+        self.output.note(note);
         self.output.hurry();
         self.state.run_memo = memo;
-        let status = &mut self.state.status;
         (status.run, status.run_start) = (run, self.output.end());
-        status.run_error = self.host.hand_over(script, line).err().map(|error| error.to_string());
         self.hushed_until = status.run_error.is_none().then(|| Instant::now() + HUSH);
     }
 

@@ -1,5 +1,7 @@
 //! Process trees, on top of each system's process table.
 
+use std::io::Read;
+
 use serde::{Deserialize, Serialize};
 
 use crate::system::table;
@@ -52,6 +54,16 @@ pub fn descendants(root: u32) -> Vec<Process> {
         next += 1;
     }
     found
+}
+
+/// A quick test that `child` is all there is under `parent`, for two processes of one thread each. It may say no in error.
+pub fn is_lone_child(parent: u32, child: u32) -> bool {
+    let lists = |pid: u32, expected: &str| {
+        let (mut list, file) = ([0; 32], std::fs::File::open(format!("/proc/{pid}/task/{pid}/children")));
+        file.and_then(|mut file| file.read(&mut list))
+            .is_ok_and(|length| list[..length].trim_ascii() == expected.as_bytes())
+    };
+    cfg!(target_os = "linux") && lists(child, "") && lists(parent, &child.to_string())
 }
 
 /// `pid` and those above it, nearest first. `None` if one of them went during the walk.

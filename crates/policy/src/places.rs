@@ -1,6 +1,6 @@
 //! Where a path leads, and what kind of place that is.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 use std::ffi::OsString;
 use std::path::{Component, Path, PathBuf};
@@ -27,8 +27,9 @@ pub(crate) struct Places<'a> {
     pub fs: &'a dyn FileSystem,
     pub workspace: &'a Path,
     pub home: PathBuf,
-    pub temp_dirs: Vec<PathBuf>,
-    own_dirs: Vec<PathBuf>,
+    /// As given, and resolved once a path has to be placed.
+    temp_dirs: (&'a [PathBuf], OnceCell<Vec<PathBuf>>),
+    own_dirs: (&'a [PathBuf], OnceCell<Vec<PathBuf>>),
     /// What `read_link` said, so that it is asked once for each folder.
     links: RefCell<HashMap<OsString, Option<PathBuf>>>,
 }
@@ -53,14 +54,20 @@ impl<'a> Places<'a> {
             fs,
             workspace,
             home: PathBuf::new(),
-            temp_dirs: Vec::new(),
-            own_dirs: Vec::new(),
+            temp_dirs: (context.temp_dirs, OnceCell::new()),
+            own_dirs: (context.own_dirs, OnceCell::new()),
             links: RefCell::default(),
         };
         places.home = places.real(context.home);
-        places.temp_dirs = context.temp_dirs.iter().map(|folder| places.real(folder)).collect();
-        places.own_dirs = context.own_dirs.iter().map(|folder| places.real(folder)).collect();
         places
+    }
+
+    pub fn temp_dirs(&self) -> &[PathBuf] {
+        self.temp_dirs.1.get_or_init(|| self.temp_dirs.0.iter().map(|folder| self.real(folder)).collect())
+    }
+
+    fn own_dirs(&self) -> &[PathBuf] {
+        self.own_dirs.1.get_or_init(|| self.own_dirs.0.iter().map(|folder| self.real(folder)).collect())
     }
 
     pub fn real(&self, path: &Path) -> PathBuf {
@@ -118,15 +125,15 @@ impl<'a> Places<'a> {
                 && path.starts_with(folder)
                 && !(self.home.starts_with(folder) && path.starts_with(&self.home))
         };
-        (is_in(self.workspace) || self.temp_dirs.iter().any(|folder| is_in(folder))) && !self.is_own(path)
+        (is_in(self.workspace) || self.temp_dirs().iter().any(|folder| is_in(folder))) && !self.is_own(path)
     }
 
     fn is_own(&self, path: &Path) -> bool {
-        self.own_dirs.iter().any(|folder| path.starts_with(folder))
+        self.own_dirs().iter().any(|folder| path.starts_with(folder))
     }
 
     pub fn reach(&self, file: &FileUse) -> Reach {
-        let holds_a_root = || self.workspace.starts_with(&file.path) || self.temp_dirs.contains(&file.path);
+        let holds_a_root = || self.workspace.starts_with(&file.path) || self.temp_dirs().contains(&file.path);
         let is_history = || file.path.components().any(|name| name.as_os_str() == ".git") && !is_lock(&file.path);
         match file.access {
             Access::Read | Access::Mention => Reach::Read,
@@ -175,7 +182,7 @@ impl<'a> Places<'a> {
         while whole.file_name().is_some_and(|name| ["*", "**", ".*", "?*"].iter().any(|all| name == *all)) {
             whole = whole.parent()?;
         }
-        let holds_own = || self.own_dirs.iter().any(|folder| folder.starts_with(path));
+        let holds_own = || self.own_dirs().iter().any(|folder| folder.starts_with(path));
         let is_workspace_policy = match &spelling.names[..] {
             [.., folder, name] if folder == ".shelld" => name == "policy.toml",
             names => file.is_recursive && names.last().is_some_and(|name| name == ".shelld"),

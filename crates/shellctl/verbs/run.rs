@@ -85,7 +85,7 @@ pub fn run(context: &Context, args: Args) -> Result<i32> {
         show::note("the command was stopped by --kill-after");
     }
     if let Some(screen) = last.screen.as_ref().filter(|_| !context.json && params.format == Some(Format::Text)) {
-        show::output(format!("{}\n", screen.trim_end()).as_bytes())?;
+        show::output(format!("\n[screen]\n{}\n", screen.trim_end()).as_bytes())?;
     }
     Ok(follow::conclude(stop, &last, args.session.or(args.start.name).as_ref().unwrap_or(&target.session)))
 }

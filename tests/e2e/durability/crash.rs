@@ -93,3 +93,15 @@ fn a_daemon_whose_program_was_replaced_goes_on_and_the_new_one_adopts() {
     bed.reap();
     assert_gives(&bed.start_with(&mut bed.command(&installed)).run(&shell, "echo $kept"), "yes\n", 0);
 }
+
+#[test]
+fn half_a_line_survives_a_restart_so_its_rest_never_runs_alone() {
+    let bed = Bed::new(OPEN);
+    let mut client = bed.start();
+    let shells = [client.shell(json!({})), client.shell(json!({}))];
+    client.run(&shells[1], "sh");
+    shells.iter().for_each(|shell| drop(client.send(shell, "echo ")));
+    let mut client = bed.restart();
+    shells.iter().for_each(|shell| assert_has(text(&client.send(shell, "mkdir made\n")["output"]), "mkdir made\n"));
+    assert!(!bed.work.join("made").exists());
+}

@@ -120,3 +120,18 @@ fn search_finds_clean_lines_with_context_and_goes_on_from_its_cursor() {
     let rest = client.ok("search", json!({ "session": session, "pattern": "^FAIL", "cursor": first["cursor"] }));
     assert_eq!(column(rest["matches"].as_array().unwrap(), "text"), json!(["FAIL two"]));
 }
+
+#[test]
+fn a_pattern_is_not_lost_between_two_pages() {
+    let bed = Bed::new(OPEN);
+    let mut client = bed.start();
+    let run = client.once("seq 30; echo server is ready; seq 30");
+    for max_bytes in 20..60 {
+        let mut params =
+            json!({ "session": run["session"], "cursor": run["start"], "pattern": "is ready", "max_bytes": max_bytes });
+        while let Some(page) = Some(client.ok("read", params.clone())).filter(|page| page["matched"] != true) {
+            assert_eq!(page["more"], true, "{max_bytes}");
+            params["cursor"] = page["cursor"].clone();
+        }
+    }
+}

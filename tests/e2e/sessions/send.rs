@@ -103,10 +103,14 @@ fn ctrl_z_ends_the_run_and_leaves_a_job() {
     let bed = Bed::new(OPEN);
     let mut client = bed.start();
     let shell = client.shell(json!({}));
-    client.run(&shell, "head -n 1");
+    client.run(&shell, "head -n 1; echo went on");
     let reply =
         client.ok("send", json!({ "session": shell, "keys": ["ctrl-z"], "until": "exit", "wait_ms": PATIENCE_MS }));
     assert_eq!((&reply["state"], &reply["jobs"]), (&json!("idle"), &json!(1)));
+    assert_eq!(
+        (&reply["exit_code"], text(&reply["output"]).contains("went on\n")),
+        (&json!(128 + rustix::process::Signal::TSTP.as_raw()), false)
+    );
     client.run(&shell, "fg");
     assert_gives(&client.send(&shell, "back\n"), "back\nback\n", 0);
 }

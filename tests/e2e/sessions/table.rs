@@ -112,6 +112,7 @@ fn purging_removes_output_and_history() {
     let shell = client.shell(json!({}));
     client.run(&shell, "echo gone soon");
     client.ok("close", json!({ "session": shell, "purge": true }));
+    client.ok("close", json!({ "session": shell, "purge": true }));
     client.fails("not_found", "read", json!({ "session": shell }));
     assert!(client.rows("history", "runs").is_empty() && !bed.state.join("sessions").join(shell).exists());
 }

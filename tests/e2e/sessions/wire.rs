@@ -19,6 +19,7 @@ fn a_bad_param_is_named_and_starts_nothing() {
         ("run", json!({ "command": "ls", "until": "done" }), "`until`"),
         ("run", json!({ "command": "ls", "pattern": "(" }), "`pattern`"),
         ("run", json!({ "command": "ls", "max_bytes": 2 << 20 }), "`max_bytes`"),
+        ("read", json!({ "session": shell, "max_bytes": 3 }), "`max_bytes`"),
         ("run", json!({ "command": "ls", "env": { "A": 1 } }), "`env.A`"),
         ("run", json!({ "command": "ls", "env": { "A=B": "" } }), "`env`"),
         ("run", json!({ "command": "ls", "session": shell, "cwd": "." }), "`cwd`"),

@@ -58,8 +58,12 @@ impl Call {
 
     pub fn session(&self, workspace: &Path, key: &str) -> Result<Arc<Session>, RpcError> {
         params::check_name("session", key)?;
-        let lookup = Lookup { workspace: self.workspace(workspace)?, key: key.to_owned() };
-        self.daemon.sessions.find(&self.daemon.approvals.pass(lookup))
+        let (table, lookup) =
+            (&self.daemon.sessions, |workspace| self.daemon.approvals.pass(Lookup { workspace, key: key.to_owned() }));
+        // Most clients name the very folder that is the workspace, which then needs no resolving.
+        table
+            .find_at_hand(&lookup(Workspace::at(workspace)))
+            .map_or_else(|| table.find(&lookup(self.workspace(workspace)?)), Ok)
     }
 
     /// Waits until this connection's earlier calls have reached the session. It must be the call's first wait.

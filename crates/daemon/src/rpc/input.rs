@@ -80,7 +80,7 @@ impl Input {
             Reader::NestedShell { .. } if self.is_secret && !foreground.hides_input => {
                 return Err(RpcError::invalid_param(
                     "secret",
-                    "a shell is at its prompt, so the secret would become a command",
+                    "a shell is reading with echo on, so the secret might become a command; have it use `read -s`",
                 ));
             }
             Reader::NestedShell { name, .. } if !scene.by_person => self.for_nested_shell(&scene, name),

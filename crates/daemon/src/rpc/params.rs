@@ -1,5 +1,6 @@
 //! Reading and checking params. Every error names the param at fault.
 
+use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use regex::{Regex, RegexBuilder};
@@ -53,13 +54,13 @@ pub fn check_name(param: &str, name: &str) -> Result<(), RpcError> {
 }
 
 pub fn check_side(param: &str, cells: u16) -> Result<u16, RpcError> {
-    within(param, cells.into(), limits::TERMINAL_SIDE.into()).map(|_| cells)
+    within(param, cells.into(), 1..=limits::TERMINAL_SIDE.into()).map(|_| cells)
 }
 
-/// A count from 1 to `max`.
-pub fn within(param: &str, count: usize, max: usize) -> Result<usize, RpcError> {
-    let refusal = || RpcError::invalid_param(param, format!("{count} is not from 1 to {max}"));
-    (1..=max).contains(&count).then_some(count).ok_or_else(refusal)
+pub fn within(param: &str, count: usize, range: RangeInclusive<usize>) -> Result<usize, RpcError> {
+    let refusal =
+        || RpcError::invalid_param(param, format!("{count} is not from {} to {}", range.start(), range.end()));
+    range.contains(&count).then_some(count).ok_or_else(refusal)
 }
 
 /// How many rows to give.

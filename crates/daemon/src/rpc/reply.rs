@@ -9,6 +9,9 @@ use super::params;
 use crate::session::{Range, Run, Session, Watch};
 use crate::sync::lock;
 
+/// A page must hold any one character, or paging would never get past it.
+const MIN_OUTPUT_BYTES: usize = 4;
+
 macro_rules! watch_of {
     ($params:ty, $wait_ms:expr, $until:expr, $overflow:expr) => {
         impl TryFrom<&$params> for Watch {
@@ -20,7 +23,7 @@ macro_rules! watch_of {
                     wait: params::duration(given.wait_ms.unwrap_or($wait_ms)),
                     until: given.until.unwrap_or(if given.pattern.is_some() { Until::Exit } else { $until }),
                     pattern: given.pattern.as_deref().map(params::pattern).transpose()?,
-                    max_bytes: params::within("max_bytes", max_bytes, limits::OUTPUT_BYTES)?,
+                    max_bytes: params::within("max_bytes", max_bytes, MIN_OUTPUT_BYTES..=limits::OUTPUT_BYTES)?,
                     format: given.format.unwrap_or(Format::Text),
                     overflow: given.overflow.unwrap_or($overflow),
                 })

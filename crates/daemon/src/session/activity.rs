@@ -9,6 +9,7 @@ use shelld_protocol::State as Shown;
 use shelld_terminal::Modes;
 
 use super::{Phase, Session, lossy};
+use crate::shell::Kind;
 use crate::sync::blocking;
 
 /// Where the kernel's word is missing or mixed, a program must also have been quiet for this long.
@@ -112,6 +113,12 @@ impl Session {
             let shell = Some(state.record.row.pid).filter(|_| !state.has_exited());
             (link.keeper_pid, shell, state.phase == Phase::Running)
         };
+        if !running
+            && self.shell.kind != Kind::PowerShell
+            && shell.is_some_and(|shell| shelld_os::is_lone_child(keeper, shell))
+        {
+            return 0;
+        }
         let members = shelld_os::descendants(keeper);
         let foreground = members
             .iter()

@@ -14,9 +14,10 @@ use tokio::time::timeout;
 
 use super::link::Contact;
 use super::record::RunMemo;
+use super::typing::Typing;
 use super::{Phase, Run, Session, SessionRecord, Table};
 use crate::store::{Write, run_number};
-use crate::sync::blocking;
+use crate::sync::{blocking, lock};
 
 /// How much of an idle shell's log is scanned again, to learn the terminal's modes.
 const IDLE_REPLAY_BYTES: u64 = 64 << 10;
@@ -120,7 +121,11 @@ impl Table {
         if let Some(row) = &row {
             store.later(Write::Run(Box::new(row.clone())));
         }
-        Session::new(self.services.clone(), record, phase, row.map(Run::recall))
+        let typing =
+            Typing::recall(record.held.clone(), row.as_ref().filter(|_| phase == Phase::Running).map(|row| &row.run));
+        let session = Session::new(self.services.clone(), record, phase, row.map(Run::recall));
+        *lock(&session.typing) = typing;
+        session
     }
 }
 

@@ -98,6 +98,7 @@ impl Launch {
             log_format: LOG_FORMAT,
             logs: Default::default(),
             cursors: Default::default(),
+            held: Default::default(),
         }
     }
 

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use shelld_keeper::channel::Extent;
 use shelld_protocol::{RunRow, SessionRow, Timestamp};
 
+use super::typing::HeldLines;
 use crate::shell::Kind;
 
 pub const LOG_FORMAT: u32 = 1;
@@ -28,6 +29,7 @@ pub struct SessionRecord {
     pub logs: [Extent; 2],
     /// Each client's default cursors, for stdout and stderr. Connections without a name share the empty one.
     pub cursors: BTreeMap<String, [u64; 2]>,
+    pub held: HeldLines,
 }
 
 impl SessionRecord {

@@ -122,6 +122,7 @@ impl Session {
             let start = range.last_lines.map_or(Ok(kept), |count| log.last_lines(kept..end, count, &view))?;
             let excerpt = match watch.overflow {
                 _ if start == end => Excerpt { output: String::new(), cursor: end, more: false, omitted: None },
+                Overflow::Page if watch.pattern.is_some() => page_of_lines(&log, start..end, &view)?,
                 Overflow::Page => log.page(start..end, &view)?,
                 Overflow::Elide => log.elide(start..end, &view)?,
             };
@@ -222,5 +223,20 @@ impl Session {
         row.map(Run::recall).ok_or_else(|| {
             ErrorKind::NotFound.because(format!("{} has not run {:?}; see `history`", self.label(), id.0))
         })
+    }
+}
+
+/// A page that ends with a line if it can, so that a pattern does not fall between it and the next.
+fn page_of_lines(log: &Log<'_>, range: std::ops::Range<u64>, view: &View) -> io::Result<Excerpt> {
+    let page = log.page(range.clone(), view)?;
+    if !page.more || page.output.ends_with('\n') || view.format == Format::Base64 {
+        return Ok(page);
+    }
+    let view = View { complete: false, ..*view };
+    match log.last_lines(range.start..page.cursor, 1, &view)? {
+        line if line > range.start && line < page.cursor => {
+            Ok(Excerpt { more: true, ..log.page(range.start..line, &view)? })
+        }
+        _ => Ok(page),
     }
 }

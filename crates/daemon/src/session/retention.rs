@@ -10,6 +10,10 @@ use super::{Session, Table};
 use crate::approval::{Approved, Stop};
 use crate::store::{StoreError, Write};
 use crate::sync::{blocking, lock};
+use crate::workspace::Workspace;
+
+/// So that a `close` that purges may be repeated too.
+const REMEMBERED_DELETIONS: usize = 128;
 
 /// A burst of one-shots is looked at once.
 const PAUSE: Duration = Duration::from_millis(200);
@@ -75,6 +79,16 @@ impl Table {
     /// Deletes an ended session's output and history.
     pub fn delete(&self, _: &Approved<Stop>, session: &Session) {
         self.purge(session);
+        let deleted = &mut lock(&self.entries).deleted;
+        deleted.truncate(REMEMBERED_DELETIONS);
+        [Some(&session.id.0), session.name.as_ref()]
+            .into_iter()
+            .flatten()
+            .for_each(|key| deleted.push_front((session.workspace.clone(), key.clone())));
+    }
+
+    pub fn was_deleted(&self, workspace: &Workspace, key: &str) -> bool {
+        lock(&self.entries).deleted.iter().any(|(own, known)| workspace.owns(own) && known == key)
     }
 
     pub(super) fn purge(&self, session: &Session) {

@@ -40,6 +40,8 @@ pub(super) struct Entries {
     /// Those that still have a process, oldest first.
     pub live: Vec<Arc<Session>>,
     pub recent: VecDeque<Arc<Session>>,
+    /// The workspaces, and the ids and names, of the latest sessions that clients deleted.
+    pub deleted: VecDeque<(PathBuf, String)>,
     /// Admitted, and not yet started.
     expected: Vec<(SessionId, Seat)>,
 }
@@ -102,18 +104,20 @@ impl Table {
         entries.live.iter().chain(&entries.recent).any(|session| session.workspace == workspace)
     }
 
-    /// Blocks only if the session is not live.
-    pub fn find(&self, lookup: &Approved<Lookup>) -> Result<Arc<Session>, RpcError> {
+    /// Looks only at the sessions in memory.
+    pub fn find_at_hand(&self, lookup: &Approved<Lookup>) -> Option<Arc<Session>> {
         let Lookup { workspace, key } = &**lookup;
         let answers = |session: &&Arc<Session>| {
             let bears_name = session.name.as_ref() == Some(key) && !session.state.borrow().has_exited();
-            workspace.owns(&session.workspace) && (session.id.0 == *key || bears_name)
+            (session.id.0 == *key || bears_name) && workspace.owns(&session.workspace)
         };
-        let in_memory = {
-            let entries = lock(&self.entries);
-            entries.live.iter().chain(&entries.recent).find(answers).cloned()
-        };
-        let found = match in_memory {
+        let entries = lock(&self.entries);
+        entries.live.iter().chain(&entries.recent).find(answers).cloned()
+    }
+
+    pub fn find(&self, lookup: &Approved<Lookup>) -> Result<Arc<Session>, RpcError> {
+        let Lookup { workspace, key } = &**lookup;
+        let found = match self.find_at_hand(lookup) {
             Some(session) => Some(session),
             None => blocking(|| {
                 self.services.store.session(&workspace.root, key)?.map(|record| self.recall(record)).transpose()

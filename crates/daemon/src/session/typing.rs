@@ -5,7 +5,11 @@
 
 use std::collections::HashMap;
 
-use shelld_protocol::{ErrorKind, RpcError, limits};
+use serde::{Deserialize, Serialize};
+use shelld_protocol::{ErrorKind, RpcError, RunId, limits};
+
+use super::Session;
+use crate::sync::lock;
 
 /// Clients with an unfinished line in one session.
 const MAX_TYPISTS: usize = 64;
@@ -23,6 +27,35 @@ pub struct Typing {
     pub unfinished: Unfinished,
     /// Something was typed during this run.
     pub typed: bool,
+    /// The lines for a nested shell may hold a password.
+    pub is_private: bool,
+}
+
+/// Unfinished lines as they are stored. Without them, the rest of a line would run by itself after a restart.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct HeldLines {
+    idle: Lines,
+    /// The run during which they were typed, and the lines for a nested shell.
+    nested: Option<(RunId, Lines)>,
+}
+
+impl Session {
+    /// Blocks as a commit does.
+    pub fn remember_lines(&self) {
+        let run = self.latest_run().map(|run| run.id.clone());
+        let held = {
+            let typing = lock(&self.typing);
+            let nested = run
+                .filter(|_| !typing.is_private && !typing.nested.0.is_empty())
+                .map(|run| (run, typing.nested.clone()));
+            HeldLines { idle: typing.idle.clone(), nested }
+        };
+        if self.state.borrow().record.held != held {
+            self.state.send_modify(|state| state.record.held = held);
+            self.save();
+            self.services.store.flush();
+        }
+    }
 }
 
 #[derive(Default, Clone)]
@@ -32,13 +65,19 @@ pub struct Unfinished {
     pub uncertain: bool,
 }
 
-#[derive(Default)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Lines(HashMap<String, String>);
 
 impl Typing {
+    /// What an earlier daemon typed during the `running` command is unknown, so anything may be on the line.
+    pub(super) fn recall(held: HeldLines, running: Option<&RunId>) -> Self {
+        let nested = held.nested.filter(|(run, _)| Some(run) == running).map(|(_, lines)| lines).unwrap_or_default();
+        let unfinished = Unfinished { text: String::new(), uncertain: running.is_some() };
+        Self { idle: held.idle, nested, unfinished, typed: running.is_some(), is_private: false }
+    }
     /// Forgets what belonged to the run, and says whether anything was typed during it.
     pub(super) fn end_of_run(&mut self) -> bool {
-        (self.nested, self.unfinished) = Default::default();
+        (self.nested, self.unfinished, self.is_private) = Default::default();
         std::mem::take(&mut self.typed)
     }
 

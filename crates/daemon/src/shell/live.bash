@@ -3,11 +3,12 @@
 
 __shelld_run=0 __shelld_running=1 __shelld_status=0 __shelld_failure= __shelld_errexit= __shelld_settings=
 
+# This and __shelld_end print their marks to stdout, which their line points at the terminal.
 # Returns the last command's status, so that $? carries over.
 __shelld_begin() {
     builtin . "$__shelld_command_file"
     __shelld_running=1 __shelld_failure=
-    builtin printf '\033]7711;%s;S;%s\007' "$__shelld_nonce" "$__shelld_run" >"$__shelld_tty"
+    builtin printf '\033]7711;%s;S;%s\007' "$__shelld_nonce" "$__shelld_run"
     [[ $- != *a* ]] || __shelld_hide
     [[ $__shelld_errexit ]] && __shelld_errexit= && builtin set -e
     return "$__shelld_status"
@@ -24,7 +25,7 @@ __shelld_end() {
     # Most commands change none of this. bash 3.2 has no BASHOPTS to tell by, and tidies every time.
     __shelld_last="$SHELLOPTS ${BASHOPTS-$RANDOM} ${PROMPT_COMMAND+c}${PS0+p}${TMOUT+t} ${PS1-u}${PS2-u} ${HISTFILE-} ${PATH-} ${PWD-}"
     [[ $__shelld_last == "$__shelld_settings" ]] || __shelld_tidy
-    builtin printf '\033]7711;%s;E;%s;%s;%s\007' "$__shelld_nonce" "$__shelld_run" "$__shelld_status" "$__shelld_cwd" >"$__shelld_tty"
+    builtin printf '\033]7711;%s;E;%s;%s;%s\007' "$__shelld_nonce" "$__shelld_run" "$__shelld_status" "$__shelld_cwd"
 }
 
 # Whatever the command or an rc file has set up, prompts stay empty, aliases off and history unwritten.
@@ -40,7 +41,7 @@ __shelld_tidy() {
     [[ $__shelld_cwd == *[[:cntrl:]]* || ${#__shelld_cwd} -gt 2000 ]] && __shelld_cwd=
     __shelld_last=${PATH-}
     __shelld_last=${__shelld_last:0:2000}
-    builtin printf '\033]7711;%s;P;%s;%s\007' "$__shelld_nonce" "$__shelld_run" "${__shelld_last//[[:cntrl:]]/?}" >"$__shelld_tty"
+    builtin printf '\033]7711;%s;P;%s;%s\007' "$__shelld_nonce" "$__shelld_run" "${__shelld_last//[[:cntrl:]]/?}"
     __shelld_hide
 }
 
@@ -57,11 +58,12 @@ __shelld_abandon() {
     builtin :
 }
 
-# Under `set -e` a failure stops the command line instead of the shell.
+# Under `set -e` a failure stops the command line instead of the shell. So does Ctrl-Z, or `a; b` would go on to b.
 __shelld_failed() {
-    [[ $- == *e* && $BASH_SUBSHELL == 0 ]] || return 0
+    [[ $BASH_SUBSHELL == 0 ]] && [[ $- == *e* || $1 == 14[68] && $(builtin jobs -s) ]] || return 0
+    [[ $- == *e* ]] && __shelld_errexit=1
     builtin set +e
-    __shelld_errexit=1 __shelld_failure=$1
+    __shelld_failure=$1
     __shelld_abandon
 }
 
@@ -100,4 +102,4 @@ builtin trap 'builtin exit 129' HUP
 
 # The shell's own output is only prompts and job notices. Each command is given the terminal.
 exec <"$__shelld_lines" >/dev/null 2>&1
-__shelld_end
+__shelld_end >"$__shelld_tty"

@@ -16,7 +16,7 @@ pub struct Posix {
     live_args: &'static [&'static str],
     /// Arguments that keep a one-shot from loading any rc file.
     bare_args: &'static [&'static str],
-    /// The blank line first lets bash recover from an open quote. `&& :` keeps `set -e` from minding the old status.
+    /// `&& :` keeps `set -e` from minding the old status.
     /// The `eval` is at top level, or `declare` would be lost.
     line: &'static str,
 }
@@ -33,7 +33,8 @@ pub const BASH: Posix = Posix {
     loader: Loader::RcFile,
     live_args: &["--noediting", "-i", "-s"],
     bare_args: &["--norc"],
-    line: "\n__shelld_begin && :; eval -- \"$__shelld_command\" <>\"$__shelld_tty\" >&0 2>&0; __shelld_end\n",
+    // Opening the terminal is slow, so it is done once. The blank line lets bash recover from an open quote.
+    line: "{ __shelld_begin && :; eval -- \"$__shelld_command\" <&1 >&0 2>&0; __shelld_end; } 1<>\"$__shelld_tty\"\n\n",
 };
 
 pub const ZSH: Posix = Posix {
@@ -130,7 +131,7 @@ impl LiveDialect for Posix {
     }
 
     fn end_line(&self, run: u64) -> String {
-        format!("\n__shelld_end {run}\n")
+        format!("\n__shelld_end {run} >|\"$__shelld_tty\"\n")
     }
 }
 

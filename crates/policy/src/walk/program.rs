@@ -329,7 +329,7 @@ impl Walker<'_> {
             }
             Some(Prints::Number) if files.is_empty() && !call.has(Trait::Recursive) => Value::Number,
             Some(Prints::Folder) => self.state.get("PWD"),
-            Some(Prints::TempPath) => match self.places.temp_dirs.first() {
+            Some(Prints::TempPath) => match self.places.temp_dirs().first() {
                 Some(folder) => Value::Text(folder.join("tmp.XXXXXX").to_string_lossy().into()),
                 None => Value::Unknown,
             },

@@ -41,6 +41,7 @@ fn format_1_opens_whole() {
     assert_gives(&client.ok("read", json!({ "session": "late", "last_lines": 1 })), "alone\n", 7);
 
     assert_eq!([client.check("git tag v1"), client.check("git push")], ["allow", "ask"]);
+    assert_eq!(client.check("git fetch origin"), "allow", "the grant that only the journal holds");
     let audit = client.rows("audit.list", "entries");
     assert!(audit.iter().any(|entry| entry["by"] == "rule" && entry["action"]["command"] == "rmdir x"));
     assert_gives(&client.once("echo new"), "new\n", 0);

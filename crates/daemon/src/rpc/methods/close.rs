@@ -7,8 +7,14 @@ use crate::session::Session;
 use crate::sync::blocking;
 
 pub async fn close(call: Call, given: CloseParams) -> Outcome<CloseParams> {
-    let session = call.session(&given.workspace, &given.session)?;
-    end(&call, &session, given.purge.unwrap_or(false)).await.map(|()| Empty {})
+    let purge = given.purge.unwrap_or(false);
+    match call.session(&given.workspace, &given.session) {
+        Ok(session) => end(&call, &session, purge).await.map(|()| Empty {}),
+        Err(_) if purge && call.daemon.sessions.was_deleted(&call.workspace(&given.workspace)?, &given.session) => {
+            Ok(Empty {})
+        }
+        Err(error) => Err(error),
+    }
 }
 
 pub async fn end(call: &Call, session: &Session, purge: bool) -> Result<(), RpcError> {

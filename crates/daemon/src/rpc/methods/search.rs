@@ -8,8 +8,11 @@ const DEFAULT_MATCHES: usize = 50;
 
 pub async fn search(call: Call, given: SearchParams) -> Outcome<SearchParams> {
     let pattern = params::pattern(&given.pattern)?;
-    let max_matches =
-        params::within("max_matches", given.max_matches.unwrap_or(DEFAULT_MATCHES).min(limits::ROWS), limits::ROWS)?;
+    let max_matches = params::within(
+        "max_matches",
+        given.max_matches.unwrap_or(DEFAULT_MATCHES).min(limits::ROWS),
+        1..=limits::ROWS,
+    )?;
     let session = call.session(&given.workspace, &given.session)?;
     let start = session.check_cursor("cursor", given.cursor.unwrap_or_default(), 0)?;
     // A whole log takes a while, which must not hold up the connection's other calls.

@@ -61,6 +61,7 @@ impl Sending<'_> {
             if step.as_ref().is_err_and(|error| error.kind() == ErrorKind::Denied) {
                 lock(&session.typing).forget_line(&self.typist);
             }
+            session.remember_lines();
             drop(turn);
             match step? {
                 Step::Done => return Ok(Subject::unseen(self.call, session, target)),
@@ -137,6 +138,7 @@ impl Sending<'_> {
         if run.is_running() {
             typing.nested.set(&self.typist, plan.held);
             typing.unfinished = plan.unfinished;
+            typing.is_private |= input.is_secret || foreground.hides_input;
         }
         Ok(Step::Done)
     }
