@@ -180,7 +180,7 @@ fn dry_run(bed: &Bed, name: &str, manager: &str) -> (String, Vec<PathBuf>) {
 #[cfg(target_os = "linux")]
 fn verify(bed: &Bed, units: &[PathBuf]) -> String {
     let mut command = bed.command("systemd-analyze");
-    command.args(["verify", "--user", "--man=no", "--recursive-errors=no"]).args(units);
+    command.args(["verify", "--user", "--recursive-errors=no"]).args(units);
     command.env("XDG_RUNTIME_DIR", &bed.home).env("SYSTEMD_LOG_LEVEL", "debug");
     Running::spawn(&mut command, "").finish().exits(0).stdout
 }
