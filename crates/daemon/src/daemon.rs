@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use interprocess::local_socket::tokio::Listener;
 use shelld_protocol::Paths;
@@ -21,6 +21,8 @@ use crate::{logging, rpc};
 
 /// Clients that start the daemon on demand know this one: another has won the race.
 const ALREADY_RUNNING: u8 = 3;
+const LOCK_PATIENCE: Duration = Duration::from_secs(5);
+const LOCK_RETRY: Duration = Duration::from_millis(5);
 /// The daemon only passes messages, and waking a second worker costs more than it gains. Slow work has its own threads.
 const WORKER_THREADS: usize = 1;
 /// Threads that stand in for workers during blocking work.
@@ -97,11 +99,22 @@ fn start(detached: bool) -> Result<(), StartError> {
 fn take_lock(paths: &Paths) -> Result<File, StartError> {
     let failed = |error| StartError::File(paths.lock(), error);
     let file = shelld_os::private_file().write(true).create(true).truncate(false).open(paths.lock()).map_err(failed)?;
-    match file.try_lock() {
-        Ok(()) => Ok(file),
-        Err(TryLockError::WouldBlock) => Err(StartError::AlreadyRunning(paths.state_dir.clone())),
-        Err(TryLockError::Error(error)) => Err(failed(error)),
+    // A keeper that a killed daemon was just starting holds a copy of its lock until it has started.
+    let has_died = || {
+        std::fs::read_to_string(paths.lock())
+            .is_ok_and(|pid| pid.trim().parse().is_ok_and(|pid| !shelld_os::is_alive(pid)))
+    };
+    let deadline = Instant::now() + LOCK_PATIENCE;
+    loop {
+        match file.try_lock() {
+            Ok(()) => break,
+            Err(TryLockError::WouldBlock) if has_died() && Instant::now() < deadline => std::thread::sleep(LOCK_RETRY),
+            Err(TryLockError::WouldBlock) => return Err(StartError::AlreadyRunning(paths.state_dir.clone())),
+            Err(TryLockError::Error(error)) => return Err(failed(error)),
+        }
     }
+    let _ = (&file).write_all(format!("{:10}\n", std::process::id()).as_bytes());
+    Ok(file)
 }
 
 async fn serve(services: Arc<Services>, lock: &File, detached: bool) -> Result<(), StartError> {
