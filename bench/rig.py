@@ -74,7 +74,7 @@ class Rig:
         raise RuntimeError("the daemon did not start")
 
     def restart(self) -> None:
-        self.daemon.terminate()
+        self.daemon.kill()
         self.daemon.wait()
         self.start()
 

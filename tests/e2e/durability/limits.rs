@@ -62,7 +62,8 @@ fn connections_are_bounded() {
     shelld_os::raise_descriptor_limit();
     let bed = Bed::new(OPEN);
     let mut first = bed.start();
-    let others: Vec<_> = (1..512).map(|_| std::os::unix::net::UnixStream::connect(bed.socket()).unwrap()).collect();
+    assert_gives(&first.once("true"), "", 0);
+    let others: Vec<_> = (0..512).map(|_| std::os::unix::net::UnixStream::connect(bed.socket()).unwrap()).collect();
     assert_has(text(&bed.connect().receive()["error"]["message"]), "512 connections");
     assert_gives(&first.once("true"), "", 0);
     drop(others);

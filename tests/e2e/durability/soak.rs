@@ -76,11 +76,18 @@ fn soak_loses_nothing_repeats_nothing_and_leaves_nothing() {
     let outcomes: Vec<_> = thread::scope(|scope| {
         let workers: Vec<_> = shells.iter().map(|shell| scope.spawn(|| work(&bed, shell, &is_over))).collect();
         let mut random = TestRng::from_seed(RngAlgorithm::ChaCha, &[5; 32]);
-        for _ in 0..kills {
-            thread::sleep(Duration::from_millis(random.random_range(0..400)));
-            bed.restart();
-        }
+        let killer = scope.spawn({
+            let bed = &bed;
+            move || {
+                for _ in 0..kills {
+                    thread::sleep(Duration::from_millis(random.random_range(0..400)));
+                    bed.restart();
+                }
+            }
+        });
+        let killing = killer.join();
         is_over.store(true, Ordering::Relaxed);
+        killing.unwrap();
         workers.into_iter().map(|worker| worker.join().unwrap()).collect()
     });
 

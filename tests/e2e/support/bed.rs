@@ -2,7 +2,7 @@
 
 use std::ffi::OsStr;
 use std::fs::{self, File};
-use std::io::Write;
+use std::io::{Read, Write};
 use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
@@ -90,9 +90,16 @@ impl Bed {
         let log = File::options().create(true).append(true).open(self.root.join("stderr")).unwrap();
         let mut slot = self.daemon.lock().unwrap();
         let daemon = slot.insert(command.stdout(log.try_clone().unwrap()).stderr(log).spawn().unwrap());
-        let outcome = within_patience(|| self.try_connect().map(Some).or(daemon.try_wait().unwrap().map(|_| None)));
+        let outcome =
+            within_patience(|| self.answers().then(|| self.try_connect()).or(daemon.try_wait().unwrap().map(|_| None)));
         drop(slot);
         outcome.flatten().expect("the daemon did not start")
+    }
+
+    /// Connecting is not enough: a child that a killed daemon was starting holds its socket for a moment.
+    fn answers(&self) -> bool {
+        let ask = |mut rpc: Rpc| rpc.stream.write_all(b"{}\n").and_then(|()| rpc.stream.read_exact(&mut [0]));
+        self.try_connect().is_some_and(|rpc| ask(rpc).is_ok())
     }
 
     pub fn try_connect(&self) -> Option<Rpc> {
