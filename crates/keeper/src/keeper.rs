@@ -20,6 +20,8 @@ const FIRST_CONTACT: Duration = Duration::from_secs(30);
 const CLOSE_GRACE: Duration = Duration::from_secs(1);
 /// How long the news of a run's start may wait for its first output, which saves the daemon a wake-up.
 const HUSH: Duration = Duration::from_millis(20);
+/// How often a keeper whose session has ended on a full disk tries again to leave word of it.
+const LAST_WORDS_RETRY: Duration = Duration::from_secs(2);
 const KILL_INTERVAL: Duration = Duration::from_millis(20);
 /// A process of another user, or one stuck in the kernel, cannot be killed. It is given up after this long.
 const CLOSE_PATIENCE: Duration = Duration::from_secs(10);
@@ -72,7 +74,8 @@ impl Keeper {
     pub fn serve(mut self) {
         while !self.may_leave() {
             let unused = (self.link.is_none() && !self.has_started()).then_some(self.contact_due);
-            let due = [self.output.due(), self.closing.map(|(_, due)| due), unused, self.hushed_until.take()]
+            let unheard = (self.link.is_none() && self.state.status.gone).then(|| Instant::now() + LAST_WORDS_RETRY);
+            let due = [self.output.due(), self.closing.map(|(_, due)| due), unused, unheard, self.hushed_until.take()]
                 .into_iter()
                 .flatten()
                 .min();

@@ -31,7 +31,7 @@ fn on_a_full_disk_commands_go_on_and_nothing_new_starts_unrecorded() {
     let setup = "cd $SHELLD_HOME; mkdir sessions; mount -t tmpfs -o size=4m,mode=700 none sessions; ln -s sessions/db shelld.db";
     let Some(mut client) = start_after_mounts(&bed, setup) else { return };
     let (shell, other) = (client.shell(json!({})), client.shell(json!({})));
-    client.run(&other, "cat");
+    let keeper = pids(&client.run(&other, "echo $PPID; cat")["output"])[0];
     let flood = client.once("seq 2000000; exit 5");
     assert!(text(&flood["output"]).ends_with("\n2000000\n") && flood["exit_code"] == 5, "{flood:#}");
     assert!(
@@ -58,6 +58,7 @@ fn on_a_full_disk_commands_go_on_and_nothing_new_starts_unrecorded() {
     assert_gives(&end, "last\n", 6);
     assert_gives(&client.run(&shell, "echo room again"), "room again\n", 0);
     assert_eq!(column(&client.rows("history", "runs"), "exit_code"), json!([0, 6, 130]));
+    eventually("the keeper that was closed on the full disk to leave", || !shelld_os::is_alive(keeper));
 }
 
 #[test]
