@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::heredoc::Heredoc;
 use super::{
     Body, Dialect, Fault, ForHead, Joint, MAX_DEPTH, MAX_TOKENS, Parsed, Piece, Redirect, Script, Statement, Word,
-    bare, is_name, tree,
+    bare, chain, is_name, tree,
 };
 
 pub(super) type Lexed<T> = Result<T, Fault>;
@@ -40,6 +40,11 @@ pub(super) struct Level {
 impl Level {
     pub fn push(&mut self, kind: Kind, span: Range<usize>) {
         self.tokens.push(Token { kind, span, negated: std::mem::take(&mut self.negated) });
+    }
+
+    /// Takes the commands out of the tokens. After a syntax error they are left as they were.
+    fn script(&mut self) -> Lexed<Script> {
+        chain::link(&mut self.tokens).map_or_else(|| tree::nest(&mut self.tokens), Ok)
     }
 
     fn ends_a_command(&self) -> bool {
@@ -84,7 +89,7 @@ pub(super) fn parse(text: &str, dialect: Dialect, depth: usize) -> Parsed {
         joined_at: None,
     };
     let mut level = Level::default();
-    let fault = match lexer.level(&mut level).and_then(|()| tree::nest(&mut level.tokens)) {
+    let fault = match lexer.level(&mut level).and_then(|()| level.script()) {
         Ok(script) => return Parsed { script, fault: lexer.doubt },
         Err(fault) => Some(fault),
     };
@@ -181,7 +186,7 @@ impl Lexer<'_> {
         let mut level = Level::default();
         self.nested(|lexer| lexer.level(&mut level))?;
         (self.heredocs, self.in_substitution) = outer;
-        tree::nest(&mut level.tokens)
+        level.script()
     }
 
     fn level(&mut self, level: &mut Level) -> Lexed<()> {

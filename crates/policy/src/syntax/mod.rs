@@ -3,8 +3,10 @@
 //! tree-sitter-bash gives wrong trees, with no error, for several kinds of word: it misses backticks in a heredoc,
 //! files arguments as a redirect's targets, and splits a word at backslash-newline. So `lexer` and `word` read words,
 //! redirects and heredocs as the shell does, and `tree` has tree-sitter check and nest the outline that remains.
+//! An outline with nothing to nest goes through `chain` instead.
 //! fish and PowerShell get `plain`, which knows only words and separators.
 
+mod chain;
 mod heredoc;
 mod lexer;
 mod plain;
@@ -74,6 +76,18 @@ pub(crate) enum Joint {
     Or,
     Pipe,
     Background,
+}
+
+impl Joint {
+    fn of(operator: &str) -> Option<Self> {
+        Some(match operator {
+            "&&" => Self::And,
+            "||" => Self::Or,
+            "|" => Self::Pipe,
+            "&" => Self::Background,
+            _ => return None,
+        })
+    }
 }
 
 #[derive(Debug)]

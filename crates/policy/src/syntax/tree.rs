@@ -83,10 +83,7 @@ impl Nester<'_> {
                     nodes.extend(children(node).into_iter().rev());
                     continue;
                 }
-                "&&" => Joint::And,
-                "||" => Joint::Or,
-                "|" => Joint::Pipe,
-                "&" => Joint::Background,
+                operator if let Some(joint) = Joint::of(operator) => joint,
                 "file_redirect" => {
                     let (Kind::Redirects(redirects), Some(last)) = (self.take(node), script.last_mut()) else {
                         return Err(Fault::Syntax);

@@ -244,7 +244,9 @@ impl Walker<'_> {
         let folders = || std::env::split_paths(self.search_path);
         let has_it = |listed: &Path| self.places.fs.is_file(&folder.join(listed).join(name));
         let is_local = |listed: &Path| listed.is_relative() || self.places.is_local(listed);
-        let position = folders().position(|listed| is_local(&listed) && has_it(&listed))?;
+        let local =
+            self.local_path.get_or_init(|| folders().enumerate().filter(|(_, listed)| is_local(listed)).collect());
+        let (position, _) = local.iter().find(|(_, listed)| has_it(listed))?;
         let found = folders().take(position + 1).find(|listed| has_it(listed)).filter(|listed| is_local(listed))?;
         Some(folder.join(found).join(name).to_string_lossy().into_owned())
     }

@@ -19,6 +19,7 @@ mod state;
 mod variables;
 mod wrappers;
 
+use std::cell::OnceCell;
 use std::collections::HashMap;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -63,6 +64,8 @@ impl Input {
 pub(crate) struct Walker<'a> {
     places: &'a Places<'a>,
     search_path: &'a str,
+    /// Its entries that are relative, or in the workspace or a temp folder, and where each stands in it.
+    local_path: OnceCell<Vec<(usize, PathBuf)>>,
     steps: Vec<Step>,
     /// The step that effects now belong to.
     step: Step,
@@ -97,6 +100,7 @@ impl<'a> Walker<'a> {
         Self {
             places,
             search_path,
+            local_path: OnceCell::new(),
             steps: Vec::new(),
             step: Step::default(),
             state: State::new(folder, home),
