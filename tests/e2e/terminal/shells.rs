@@ -51,6 +51,29 @@ fn posix_shells_give_exact_output_and_codes() {
 }
 
 #[test]
+fn bash_is_tidied_before_the_next_command_even_if_that_was_cut_short_after_the_last() {
+    // Without this function the shell does what it does when an interrupt comes right after the end mark.
+    for cut_short in ["", "__shelld_rest() { :; }"] {
+        let bed = Bed::new(OPEN);
+        let mut client = bed.start();
+        let session = client.shell(json!({ "shell": "bash" }));
+        let steps = [
+            (cut_short, "", 0),
+            ("shopt -s expand_aliases; alias echo=false; eval() { false; }", "", 0),
+            ("echo plain", "plain\n", 0),
+            ("set -a; cd /; PATH=/bin:$PATH", "", 0),
+            ("env | grep -c __shelld", "0\n", 1),
+            ("env | grep -c __shelld", "0\n", 1),
+            ("set +a -e", "", 0),
+            ("false; echo no", "", 1),
+            ("false; echo no", "", 1),
+        ];
+        check(&mut client, &session, &steps);
+        assert_eq!(client.run(&session, "cd /usr")["cwd"], "/usr");
+    }
+}
+
+#[test]
 fn strict_mode_stops_the_line_and_keeps_the_shell() {
     for_each_installed(&["bash", "zsh"], |bed, shell| {
         let mut client = bed.start();

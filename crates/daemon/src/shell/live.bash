@@ -1,54 +1,74 @@
 # Makes an interactive bash take its commands from the private channel. Uses nothing newer than bash 3.2.
 # The daemon sets __shelld_nonce, _tty, _lines, _command_file, _folder, _rc and _argv above.
 
-__shelld_run=0 __shelld_running=1 __shelld_status=0 __shelld_failure= __shelld_errexit= __shelld_settings=
+__shelld_run=0 __shelld_running=1 __shelld_status=0 __shelld_failure= __shelld_errexit=
+__shelld_settings= __shelld_place= __shelld_chores=
 
-# This and __shelld_end print their marks to stdout, which their line points at the terminal.
+# This and __shelld_end print their marks to stdout, which their line points at the terminal. A caller waits for all
+# that comes before the end mark, and bash copies a function to run it, so the rare work is in other functions.
 # Returns the last command's status, so that $? carries over.
 __shelld_begin() {
     builtin . "$__shelld_command_file"
     __shelld_running=1 __shelld_failure=
     builtin printf '\033]7711;%s;S;%s\007' "$__shelld_nonce" "$__shelld_run"
-    [[ $- != *a* ]] || __shelld_hide
-    [[ $__shelld_errexit ]] && __shelld_errexit= && builtin set -e
+    [[ $__shelld_chores ]] && __shelld_prepare
     return "$__shelld_status"
 }
 
 # May be repeated. With the number of a run that never began, says that it was interrupted.
 __shelld_end() {
-    __shelld_last=$?
-    [[ $__shelld_running ]] && __shelld_status=${__shelld_failure:-$__shelld_last}
-    [[ ${1-$__shelld_run} == "$__shelld_run" ]] || __shelld_run=$1 __shelld_status=130
-    __shelld_running= __shelld_command=
-    builtin unset -f eval
-
-    # Most commands change none of this. bash 3.2 has no BASHOPTS to tell by, and tidies every time.
-    __shelld_last="$SHELLOPTS ${BASHOPTS-$RANDOM} ${PROMPT_COMMAND+c}${PS0+p}${TMOUT+t} ${PS1-u}${PS2-u} ${HISTFILE-} ${PATH-} ${PWD-}"
-    [[ $__shelld_last == "$__shelld_settings" ]] || __shelld_tidy
+    __shelld_last=$? __shelld_chores=1
+    [[ $__shelld_running ]] && __shelld_status=${__shelld_failure:-$__shelld_last} __shelld_running=
+    [[ ${1-} && $1 != "$__shelld_run" ]] && __shelld_run=$1 __shelld_status=130
+    builtin test "${PWD-}:${PATH-}" = "$__shelld_place" || __shelld_locate
     builtin printf '\033]7711;%s;E;%s;%s;%s\007' "$__shelld_nonce" "$__shelld_run" "$__shelld_status" "$__shelld_cwd"
+    __shelld_rest
 }
 
-# Whatever the command or an rc file has set up, prompts stay empty, aliases off and history unwritten.
-__shelld_tidy() {
-    [[ $- == *e* ]] && __shelld_errexit=1
-    builtin set +e +H +o history +o vi +o emacs
-    builtin shopt -u expand_aliases
-    builtin unset -v PROMPT_COMMAND PS0 TMOUT
-    PS1= PS2= HISTFILE=/dev/null
-    __shelld_settings="$SHELLOPTS ${BASHOPTS-}   $HISTFILE ${PATH-} ${PWD-}"
-
+__shelld_locate() {
     __shelld_cwd=${PWD-}
     [[ $__shelld_cwd == *[[:cntrl:]]* || ${#__shelld_cwd} -gt 2000 ]] && __shelld_cwd=
     __shelld_last=${PATH-}
     __shelld_last=${__shelld_last:0:2000}
     builtin printf '\033]7711;%s;P;%s;%s\007' "$__shelld_nonce" "$__shelld_run" "${__shelld_last//[[:cntrl:]]/?}"
+    __shelld_place=${PWD-}:${PATH-}
+}
+
+# If a late interrupt cuts this short, the chores remain, and are done before the next command.
+__shelld_rest() {
+    __shelld_command=
+    __shelld_tidy
+    [[ $__shelld_errexit || $- == *a* ]] || __shelld_chores=
+}
+
+__shelld_prepare() {
+    __shelld_tidy
+    __shelld_hide
+    [[ $__shelld_errexit ]] && __shelld_errexit= && builtin set -e
+}
+
+# Whatever the command or an rc file has set up, prompts stay empty, aliases off and history unwritten.
+__shelld_tidy() {
+    builtin unset -f eval
+    # Most commands change none of this. bash 3.2 has no BASHOPTS to tell by, and tidies every time.
+    __shelld_last="$SHELLOPTS ${BASHOPTS-$RANDOM} ${PROMPT_COMMAND+c}${PS0+p}${TMOUT+t} ${PS1-u}${PS2-u} ${HISTFILE-}"
+    builtin test "$__shelld_last" = "$__shelld_settings" || __shelld_reset
+}
+
+__shelld_reset() {
+    [[ $- == *e* ]] && __shelld_errexit=1
+    builtin set +e +H +o history +o vi +o emacs
+    builtin shopt -u expand_aliases
+    builtin unset -v PROMPT_COMMAND PS0 TMOUT
+    PS1= PS2= HISTFILE=/dev/null
+    __shelld_settings="$SHELLOPTS ${BASHOPTS-}   $HISTFILE"
     __shelld_hide
 }
 
 # Under `set -a` every assignment exports.
 __shelld_hide() {
     builtin export -n PS1 PS2 __shelld_command __shelld_run __shelld_running __shelld_failure __shelld_status \
-        __shelld_last __shelld_errexit __shelld_settings __shelld_cwd
+        __shelld_last __shelld_errexit __shelld_settings __shelld_cwd __shelld_place __shelld_chores
 }
 
 # An interrupt abandons the whole line, and the shell lives on.
