@@ -121,7 +121,7 @@ async fn serve(services: Arc<Services>, lock: &File, detached: bool) -> Result<(
     let terminated = termination()?;
     let writer = services.clone();
     tokio::spawn(async move { writer.store.write_behind().await });
-    let sessions = Table::open(services.clone()).await;
+    let sessions = Table::open(services.clone(), shelld_os::raise_descriptor_limit()).await;
     if sessions.contains_process(std::process::id()) {
         return Err(StartError::InsideSession);
     }

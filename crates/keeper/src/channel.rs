@@ -24,8 +24,16 @@ pub enum Request {
     /// Starts the program. The payload is appended to the log first.
     Start { id: u64, launch: Box<Launch> },
     /// Hands a command to a live shell: drops unread input, appends the payload to the log, writes `script` to
-    /// the command file and `line` to the shell. `memo` is kept for the next daemon.
-    Begin { run: u64, memo: String, script: String, line: String },
+    /// the command file and `line` to the shell. `memo` is kept for the next daemon. Output that holds `cue`
+    /// is reported at once, and other output may wait for it a moment.
+    Begin {
+        run: u64,
+        memo: String,
+        script: String,
+        line: String,
+        #[serde(default)]
+        cue: String,
+    },
     /// Writes `line` to a live shell. Without `always`, only if it has read every earlier one.
     Prompt { line: String, always: bool },
     /// Types the payload, unless `run` is no longer the current one. The echo of its first `secret` bytes is removed.

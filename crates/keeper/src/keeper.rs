@@ -12,14 +12,15 @@ use crate::output::{MAX_SECRETS, Output};
 use crate::system::Host;
 
 const READ_BYTES: usize = 16 << 10;
+const PLENTY_BYTES: usize = 1 << 10;
+/// How much of a flood is read before the daemon's requests are looked at again.
+const TURN_BYTES: usize = 64 << 10;
 /// More than a terminal or a pipe holds, so draining this much gets all that was written before.
 const DRAIN_BYTES: usize = 1 << 20;
 /// How long a keeper waits for the daemon that started it.
 const FIRST_CONTACT: Duration = Duration::from_secs(30);
 /// How long processes have to end by themselves when the session is closed.
 const CLOSE_GRACE: Duration = Duration::from_secs(1);
-/// How long the news of a run's start may wait for its first output, which saves the daemon a wake-up.
-const HUSH: Duration = Duration::from_millis(20);
 /// How often a keeper whose session has ended on a full disk tries again to leave word of it.
 const LAST_WORDS_RETRY: Duration = Duration::from_secs(2);
 const KILL_INTERVAL: Duration = Duration::from_millis(20);
@@ -43,8 +44,6 @@ pub struct Keeper {
     /// When closing began, and when processes are next killed.
     closing: Option<(Instant, Instant)>,
     released: bool,
-    /// A run has just begun, and the daemon is not told until the shell speaks or this time has come.
-    hushed_until: Option<Instant>,
 }
 
 impl Keeper {
@@ -67,7 +66,6 @@ impl Keeper {
             contact_due: Instant::now() + FIRST_CONTACT,
             closing: None,
             released: false,
-            hushed_until: None,
         })
     }
 
@@ -75,14 +73,18 @@ impl Keeper {
         while !self.may_leave() {
             let unused = (self.link.is_none() && !self.has_started()).then_some(self.contact_due);
             let unheard = (self.link.is_none() && self.state.status.gone).then(|| Instant::now() + LAST_WORDS_RETRY);
-            let due = [self.output.due(), self.closing.map(|(_, due)| due), unused, unheard, self.hushed_until.take()]
-                .into_iter()
-                .flatten()
-                .min();
+            let due =
+                [self.output.due(), self.closing.map(|(_, due)| due), unused, unheard].into_iter().flatten().min();
             let ready = self.host.wait(self.link.as_ref(), !self.input.is_empty(), due);
 
             for stream in (0..2).filter(|stream| ready.output[*stream]) {
-                self.read_output(stream);
+                // A read that brings much has most likely left more, which saves asking.
+                let mut total = 0;
+                while let count @ PLENTY_BYTES.. = self.read_output(stream)
+                    && total < TURN_BYTES
+                {
+                    total += count;
+                }
             }
             if ready.link {
                 self.obey();
@@ -160,7 +162,10 @@ impl Keeper {
                 self.note(payload);
                 (id, self.host.resize(cols, rows).map(|()| None).map_err(|error| error.to_string()))
             }
-            Request::Begin { run, memo, script, line } => return self.begin(run, memo, &script, &line, payload),
+            Request::Begin { run, memo, script, line, cue } => {
+                self.begin(run, memo, &script, &line, payload);
+                return self.output.await_cue(cue);
+            }
             Request::Prompt { line, always } => return self.host.prompt(&line, always),
             Request::Tidy { run, .. } | Request::Signal { run, .. } if run != current => return,
             Request::Tidy { restore_modes, .. } => return self.tidy(restore_modes),
@@ -179,7 +184,7 @@ impl Keeper {
         if self.has_started() {
             return Err("this keeper already has a program".into());
         }
-        self.output.logs.iter_mut().for_each(|log| log.set_limit(launch.log_bytes));
+        self.output.set_limit(launch.log_bytes);
         self.state.status.pid = self.host.start(&launch).map_err(|error| error.to_string())?;
         self.output.note(note);
         (self.state.status.run, self.state.status.run_start) = (launch.run, self.output.end());
@@ -194,10 +199,8 @@ impl Keeper {
         let status = &mut self.state.status;
         status.run_error = self.host.hand_over(script, line).err().map(|error| error.to_string());
         self.output.note(note);
-        self.output.hurry();
         self.state.run_memo = memo;
         (status.run, status.run_start) = (run, self.output.end());
-        self.hushed_until = status.run_error.is_none().then(|| Instant::now() + HUSH);
     }
 
     fn tidy(&mut self, restore_modes: bool) {
@@ -337,7 +340,7 @@ impl Keeper {
     fn report(&mut self) {
         self.update_status();
         self.flush_link();
-        if self.hushed_until.is_none() && self.link.as_ref().is_some_and(|link| !link.is_backed_up()) {
+        if !self.output.is_gathering() && self.link.as_ref().is_some_and(|link| !link.is_backed_up()) {
             self.queue_status();
             self.flush_link();
         }

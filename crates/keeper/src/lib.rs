@@ -13,6 +13,7 @@ mod keeper;
 mod link;
 pub mod log;
 mod output;
+mod pace;
 #[cfg(unix)]
 mod unix;
 #[cfg(windows)]

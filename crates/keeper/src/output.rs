@@ -5,11 +5,9 @@ use std::time::{Duration, Instant};
 
 use crate::echo::EchoFilter;
 use crate::log::LogWriter;
+use crate::pace::Pace;
 
-/// After a request or a pause, this many reads are written at once. Only a steady stream is batched.
-const EAGER_WRITES: u8 = 4;
-const BATCH_BYTES: usize = 256 << 10;
-const BATCH_TIME: Duration = Duration::from_millis(3);
+const BATCH_BYTES: usize = 64 << 10;
 /// How long output that looks like the start of a secret is held back.
 const ECHO_HOLD: Duration = Duration::from_millis(300);
 /// How long an echo is expected after the program has read the secret.
@@ -19,8 +17,7 @@ pub const MAX_SECRETS: usize = 256;
 pub struct Output {
     pub logs: [LogWriter; 2],
     batches: [Vec<u8>; 2],
-    batch_due: Option<Instant>,
-    eager_writes: u8,
+    pace: Pace,
     last_read: Instant,
     filters: Vec<EchoFilter>,
     /// When the filters are next looked at, and whether the program had read everything at the last look.
@@ -32,8 +29,7 @@ impl Output {
         Self {
             logs: [0, 1].map(|stream| LogWriter::new(folder, stream)),
             batches: Default::default(),
-            batch_due: None,
-            eager_writes: EAGER_WRITES,
+            pace: Pace::default(),
             last_read: Instant::now(),
             filters: Vec::new(),
             filters_due: None,
@@ -44,25 +40,36 @@ impl Output {
         self.logs[0].extent().end
     }
 
+    pub fn set_limit(&mut self, bytes: u64) {
+        self.logs.iter_mut().for_each(|log| log.set_limit(bytes));
+        self.pace.set_log_limit(bytes);
+    }
+
     /// Somebody is waiting for what comes next.
     pub fn hurry(&mut self) {
-        self.eager_writes = EAGER_WRITES;
+        self.pace.hurry();
+    }
+
+    pub fn await_cue(&mut self, cue: String) {
+        self.pace.await_cue(cue, Instant::now());
+    }
+
+    /// Whether the daemon can wait for news. A flush will follow by the time that is [`Self::due`].
+    pub fn is_gathering(&self) -> bool {
+        self.pace.due().is_some()
     }
 
     pub fn push(&mut self, stream: usize, bytes: &[u8]) {
-        let now = Instant::now();
-        if now - std::mem::replace(&mut self.last_read, now) > BATCH_TIME {
-            self.hurry();
-        }
+        self.last_read = Instant::now();
         if self.filters.is_empty() {
             self.batches[stream].extend_from_slice(bytes);
         } else {
             self.pass_filters(bytes, false);
         }
-        self.batch_due.get_or_insert(now + BATCH_TIME);
-        if self.eager_writes > 0 || self.batches[stream].len() >= BATCH_BYTES {
-            self.eager_writes = self.eager_writes.saturating_sub(1);
+        if self.pace.must_flush_after(bytes, self.last_read) {
             self.flush();
+        } else if self.batches[stream].len() >= BATCH_BYTES {
+            self.write_batches();
         }
     }
 
@@ -72,12 +79,17 @@ impl Output {
         self.flush();
     }
 
+    /// Brings the logs up to date, for the daemon to hear of.
     pub fn flush(&mut self) {
+        self.write_batches();
+        self.pace.flushed();
+    }
+
+    fn write_batches(&mut self) {
         for (log, batch) in self.logs.iter_mut().zip(&mut self.batches).filter(|(_, batch)| !batch.is_empty()) {
             log.append(batch);
             batch.clear();
         }
-        self.batch_due = None;
     }
 
     /// False if too many echoes are expected already.
@@ -102,7 +114,7 @@ impl Output {
     pub fn due(&self) -> Option<Instant> {
         let grown = self.batches.iter().any(|batch| batch.capacity() > BATCH_BYTES / 8);
         let shrink = grown.then(|| self.last_read + ECHO_HOLD);
-        [self.batch_due, self.release_due(), self.filters_due.map(|(due, _)| due), shrink].into_iter().flatten().min()
+        [self.pace.due(), self.release_due(), self.filters_due.map(|(due, _)| due), shrink].into_iter().flatten().min()
     }
 
     pub fn tick(&mut self, now: Instant, has_unread_input: impl FnOnce() -> bool) {
@@ -115,7 +127,7 @@ impl Output {
             Some(_) => self.filters_due = Some((now + ECHO_PATIENCE, !has_unread_input())),
             None => {}
         }
-        if self.batch_due.is_some_and(|due| due <= now) {
+        if self.pace.due().is_some_and(|due| due <= now) {
             self.flush();
         }
         if self.last_read + ECHO_HOLD <= now {

@@ -19,6 +19,7 @@ use unix as system;
 use windows as system;
 pub use workspace::{widen, workspace_root};
 
+pub use system::duplex::Duplex;
 pub use system::files::{create_private_dir, is_executable, private_file, read_at};
 pub use system::ipc;
 pub use system::spawn::{descriptor_limit, detach, own_program, raise_descriptor_limit, release_stderr};

@@ -10,7 +10,7 @@ use crate::lexer::Kind;
 use crate::reader::{Reader, Token, boundary_near};
 use crate::screen::{Landmarks, Point, Screen};
 use crate::settings::{APPLICATION_CURSOR, BRACKETED_PASTE, Settings};
-use crate::{Log, Mark, Modes, Snapshot, queries};
+use crate::{Bookmark, Log, Mark, Modes, Snapshot, queries};
 
 /// Queries beyond this much of answers in one call go unanswered.
 const ANSWER_BYTES: usize = 4 << 10;
@@ -29,10 +29,23 @@ pub struct Follower {
 impl Follower {
     /// Follows a terminal that is blank, and has this size, at `start`.
     pub fn new(cols: u16, rows: u16, start: u64) -> Self {
-        let settings = Settings::new(cols, rows);
-        let screen = Screen::new(Point::new(start, &settings));
-        let landmarks = Landmarks::at_margin();
-        Self { position: start, settings, unfinished_line: false, unfinished_main_line: false, landmarks, screen }
+        Self::at(Point::new(start, &Settings::new(cols, rows)))
+    }
+
+    pub fn resume(bookmark: &Bookmark) -> Self {
+        Self::at(bookmark.point())
+    }
+
+    fn at(point: Point) -> Self {
+        let (position, settings, landmarks) =
+            (point.offset, point.settings.clone(), Landmarks::at_column(point.column));
+        let screen = Screen::new(point);
+        Self { position, settings, unfinished_line: false, unfinished_main_line: false, landmarks, screen }
+    }
+
+    /// The latest point to [`Self::resume`] from, if there is one beyond `offset`.
+    pub fn bookmark_beyond(&self, offset: u64) -> Option<Bookmark> {
+        Some(self.screen.origin()).filter(|origin| origin.offset > offset).and_then(Bookmark::at)
     }
 
     /// Scans on to `end`, and gives what the terminal answers to the queries on the way.

@@ -5,9 +5,11 @@
 //! - [`Log`] gives pages, elided excerpts, last lines and search results, and [`PatternWatch`] waits for a regex.
 //!   Bytes become tokens (`lexer`, `reader`), and tokens become lines (`text`).
 //! - [`Follower`] scans a live log once for marks, modes and queries, and builds the `screen` when it is wanted.
+//!   Its [`Bookmark`] lets a later one take over.
 //!
 //! Memory is bounded whatever the log holds.
 
+mod bookmark;
 mod elide;
 mod follower;
 mod keys;
@@ -23,10 +25,11 @@ mod settings;
 mod text;
 mod watch;
 
+pub use bookmark::Bookmark;
 pub use follower::Follower;
 pub use keys::{UnknownKey, encode_key};
 pub use log::{Excerpt, Log, Source, View};
-pub use marks::{Mark, command_note, reset_note, size_mark};
+pub use marks::{Mark, command_note, end_mark_prefix, reset_note, size_mark};
 pub use screen::Snapshot;
 pub use search::{Found, Hit};
 pub use settings::Modes;

@@ -97,6 +97,11 @@ pub fn reset_note(nonce: &str, modes: Modes) -> Vec<u8> {
     note(nonce, &[leave, region, drawing, input].concat())
 }
 
+/// How every end mark begins.
+pub fn end_mark_prefix(nonce: &str) -> String {
+    format!("{}{nonce};E;", String::from_utf8_lossy(INTRODUCER))
+}
+
 /// Records that the terminal has this size from here on.
 pub fn size_mark(nonce: &str, cols: u16, rows: u16) -> Vec<u8> {
     mark(nonce, format!("W;{cols};{rows}").as_bytes())

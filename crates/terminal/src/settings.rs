@@ -193,6 +193,13 @@ impl Settings {
         }
     }
 
+    /// The sequences that turn new settings into these, unless the alternate screen is up or tab stops were moved.
+    pub fn setup(&self) -> Option<String> {
+        let insert = if self.insert { "\x1b[4h" } else { "" };
+        let charsets = [self.saved_charsets.restoring(), self.charsets.restoring()].join("\x1b7");
+        (!self.alternate && self.tab_stops.is_none()).then(|| self.restoring() + insert + &charsets)
+    }
+
     /// The sequence that sets this scroll region. It homes the cursor.
     pub fn restoring_region(&self) -> String {
         self.region.map_or("\x1b[r".to_owned(), |(top, bottom)| format!("\x1b[{top};{bottom}r"))

@@ -49,6 +49,29 @@ fn commands_that_end_while_no_daemon_runs_keep_their_output_and_codes() {
 }
 
 #[test]
+fn a_new_daemon_takes_up_a_long_command_without_reading_all_of_its_output() {
+    let bed = Bed::new(OPEN);
+    let mut client = bed.start();
+    let shell = client.shell(json!({}));
+    bed.write("lines", &format!("{}\n", "x".repeat(99)).repeat(10_000));
+    let command = format!(r"printf '\033[?1h\033[32m'; cat{}; printf 'key? '; read -r key", " lines".repeat(12));
+    assert_eq!(client.run(&shell, &command)["state"], "waiting_for_input");
+    let screen = |client: &mut Rpc| client.ok("screen", json!({ "session": shell, "format": "ansi" }));
+    let before = screen(&mut client);
+
+    let mut client = bed.restart();
+    assert_eq!(screen(&mut client), before);
+    if cfg!(target_os = "linux") {
+        let counts = fs::read_to_string(format!("/proc/{}/io", bed.daemon_pid())).unwrap();
+        let read: u64 = counts.split_whitespace().nth(1).unwrap().parse().unwrap();
+        assert!(read < 4 << 20, "{counts}");
+    }
+    let typed = client.ok("send", json!({ "session": shell, "keys": ["Up", "Enter"] }));
+    assert_eq!(typed["exit_code"], 0);
+    assert_gives(&client.run(&shell, "echo ${key#?}"), "OA\n", 0);
+}
+
+#[test]
 fn kill_after_holds_across_a_restart() {
     let bed = Bed::new(OPEN);
     let started = bed.start().ok("run", json!({ "command": "sleep 600", "kill_after_ms": 500, "wait_ms": 0 }));

@@ -7,6 +7,7 @@ use shelld_protocol::{ApprovalRow, ErrorKind, GrantId, GrantRow, GrantRule, RpcE
 
 use super::Caller;
 use crate::daemon::Services;
+use crate::ids;
 use crate::store::Write;
 use crate::sync::{blocking, lock};
 
@@ -66,7 +67,7 @@ impl Grants {
             };
             if !all.iter().chain(&added).any(is_same) {
                 let (workspace, session, rule) = (workspace.clone(), session.clone(), rule.clone());
-                let grant = GrantId(super::queue::short_id());
+                let grant = ids::grant();
                 let row = GrantRow { grant, scope, rule, created_at: Timestamp::now(), workspace, session };
                 added.push(Grant { row, connection: connection.clone() });
             }

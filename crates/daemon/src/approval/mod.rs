@@ -106,8 +106,7 @@ impl Approvals {
             run: session.running().ok().flatten().map(|run| run.id.clone()),
             ..audit::entry(caller, &session.workspace)
         };
-        audit::writes(&entry, &[action]).for_each(|write| self.services.store.later(write));
-        self.services.store.flush();
+        self.services.store.record(audit::writes(&entry, &[action]));
         Approved { value: Stop, run: None }
     }
 }

@@ -14,10 +14,11 @@ use shelld_protocol::{
 use tokio::sync::watch;
 use tokio::time::{Instant, timeout_at};
 
-use super::queue::{Desk, Entry, short_id};
+use super::queue::{Desk, Entry};
 use super::request::Case;
 use super::review::{Opinion, Question};
 use super::{Approvals, Approved, Caller, Request, audit};
+use crate::ids;
 use crate::session::SessionRecord;
 use crate::store::Write;
 
@@ -193,9 +194,7 @@ impl Petition {
         let entry = index.map(|index| desk.remove(index, ApprovalStatus::Denied));
         let run = self.run_row(&matter, entry.as_ref(), RunStatus::Denied);
         let record = self.record(&matter, run.as_ref(), entry.as_ref().map(|entry| &entry.row.approval));
-        let store = &self.approvals.services.store;
-        writes(&record, &matter, run.as_ref()).into_iter().for_each(|write| store.later(write));
-        store.flush();
+        self.approvals.services.store.record(writes(&record, &matter, run.as_ref()));
         run.iter().for_each(|run| desk.announce_run(run));
         let verdict = matter.case.judgement.verdict;
         let judge = if verdict.by == By::Model { "the reviewing model" } else { "the policy" };
@@ -203,7 +202,7 @@ impl Petition {
     }
 
     fn open(&mut self, desk: &mut Desk<'_>, matter: Matter<'_>) -> Result<usize, RpcError> {
-        let approval = ApprovalId(short_id());
+        let approval = ids::approval();
         let run = self
             .run_row(&matter, None, RunStatus::AwaitingApproval)
             .map(|run| RunRow { approval: Some(approval.clone()), ..run });

@@ -83,8 +83,7 @@ impl Policies {
         match bytes.and_then(|bytes| Ok((Policy::parse(bytes, file, &self.home)?, bytes))) {
             Ok((policy, bytes)) => {
                 if *bytes != last_good {
-                    store.later(Write::Policy(file.to_owned(), bytes.clone()));
-                    store.flush();
+                    store.record([Write::Policy(file.to_owned(), bytes.clone())]);
                 }
                 Loaded { contents, good: Arc::new(policy), broken: None }
             }

@@ -136,8 +136,3 @@ impl Desk<'_> {
         }
     }
 }
-
-/// Short enough to type, and random enough never to meet its twin.
-pub(super) fn short_id() -> String {
-    uuid::Uuid::new_v4().simple().to_string()[..10].to_owned()
-}

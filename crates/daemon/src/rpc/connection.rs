@@ -10,15 +10,16 @@ use std::time::Duration;
 use interprocess::local_socket::tokio::Stream;
 use jsonrpsee::Methods;
 use serde_json::Value;
+use shelld_os::Duplex;
 use shelld_protocol::{ErrorKind, RpcError, SessionId, limits};
 use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt, BufReader};
 use tokio::sync::{Notify, watch};
 use tokio::task::AbortHandle;
 
 use super::dispatch;
-use super::outbox::Outbox;
 use crate::approval::Caller;
 use crate::daemon::Daemon;
+use crate::outbox::Outbox;
 use crate::sync::lock;
 
 /// Calls in flight on one connection, and in one batch.
@@ -42,7 +43,7 @@ pub struct Connection {
     pub outbox: Outbox,
     pub caller: Mutex<Arc<Caller>>,
     pub subscriptions: Mutex<Vec<Subscription>>,
-    stream: Stream,
+    stream: Arc<Duplex>,
     calls: Mutex<HashMap<u64, InFlight>>,
     calls_begun: AtomicU64,
     call_ended: Notify,
@@ -70,19 +71,20 @@ pub struct Registration {
 }
 
 impl Connection {
-    pub fn new(daemon: Arc<Daemon>, methods: Methods, stream: Stream, pid: Option<u32>) -> Arc<Self> {
-        Arc::new(Self {
+    pub fn new(daemon: Arc<Daemon>, methods: Methods, stream: Stream, pid: Option<u32>) -> io::Result<Arc<Self>> {
+        let stream = Arc::new(Duplex::new(stream)?);
+        Ok(Arc::new(Self {
             daemon,
             methods,
+            outbox: Outbox::new(stream.clone()),
             stream,
-            outbox: Outbox::default(),
             caller: Mutex::new(Arc::new(Caller { pid, ..Caller::default() })),
             subscriptions: Mutex::default(),
             calls: Mutex::default(),
             calls_begun: AtomicU64::new(0),
             call_ended: Notify::new(),
             lanes: Mutex::default(),
-        })
+        }))
     }
 
     pub async fn serve(self: Arc<Self>) {
@@ -94,14 +96,14 @@ impl Connection {
         tokio::select! {
             biased;
             () = listen => {}
-            _ = self.outbox.deliver(&self.stream) => {}
+            () = self.outbox.broken() => {}
         }
         lock(&self.calls).values().for_each(|call| call.end(Abort::Disconnected));
         lock(&self.subscriptions).clear();
     }
 
     async fn read_requests(self: &Arc<Self>) -> io::Result<()> {
-        let (mut reader, mut line) = (BufReader::new(&self.stream), Vec::new());
+        let (mut reader, mut line) = (BufReader::new(&*self.stream), Vec::new());
         loop {
             self.outbox.below(MAX_UNSENT_BYTES).await;
             line.clear();
@@ -129,7 +131,7 @@ impl Connection {
     }
 
     pub fn is_gone(&self) -> bool {
-        shelld_os::ipc::is_closed(&self.stream)
+        self.stream.is_closed()
     }
 
     /// `cancel` is let in beyond the bound, since it is how a client gets back under it.

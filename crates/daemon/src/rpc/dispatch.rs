@@ -81,7 +81,7 @@ pub fn refusals(line: &[u8]) -> Vec<String> {
 pub fn handle(connection: &Arc<Connection>, line: &[u8]) {
     let (requests, is_batch) = match split(line) {
         Ok(parts) => parts,
-        Err(error) => return connection.outbox.push(&failure(None, &error)),
+        Err(error) => return connection.outbox.push_line(failure(None, &error)),
     };
     let mut calls: Vec<_> =
         requests.into_iter().map(|request| futures_util::future::maybe_done(begin(connection, request))).collect();
@@ -93,14 +93,14 @@ pub fn handle(connection: &Arc<Connection>, line: &[u8]) {
     let connection = connection.clone();
     let finish = async move {
         join_all(calls.iter_mut()).await;
-        let outcomes: Vec<Outcome> =
-            calls.iter_mut().filter_map(|call| std::pin::Pin::new(call).take_output()).collect();
-        let replies: Vec<&str> = outcomes.iter().filter_map(|(reply, _)| reply.as_deref()).collect();
-        match replies[..] {
-            [] => {}
-            [reply] if !is_batch => connection.outbox.push(reply),
-            _ => connection.outbox.push(&format!("[{}]", replies.join(","))),
+        // The calls count as in flight until their replies are out.
+        let (replies, _registrations): (Vec<_>, Vec<_>) =
+            calls.iter_mut().filter_map(|call| std::pin::Pin::new(call).take_output()).unzip();
+        let mut replies: Vec<String> = replies.into_iter().flatten().collect();
+        if is_batch && !replies.is_empty() {
+            replies = vec![format!("[{}]", replies.join(","))];
         }
+        replies.into_iter().for_each(|reply| connection.outbox.push_line(reply));
     };
     let mut finish = Box::pin(finish);
     if waiting > 0 || finish.as_mut().now_or_never().is_none() {
@@ -149,7 +149,7 @@ fn begin(connection: &Arc<Connection>, request: &RawValue) -> BoxFuture<'static,
 /// `start` is as much of the line as was read.
 pub fn refuse_oversize(connection: &Connection, start: &[u8]) {
     let error = ErrorKind::Limit.because("a message may have 8 MiB; put the data in a file");
-    connection.outbox.push(&failure(Some(&find_id(start)), &error));
+    connection.outbox.push_line(failure(Some(&find_id(start)), &error));
 }
 
 pub fn failure(id: Option<&Value>, error: &RpcError) -> String {

@@ -1,7 +1,7 @@
 //! JSON-RPC on the socket.
 //!
 //! A `connection` reads lines, `dispatch` hands each request to the jsonrpsee module built in `methods`, and replies
-//! leave through the `outbox`. A method gets its checked `params` and the [`Call`](call::Call) that it serves.
+//! leave through its outbox. A method gets its checked `params` and the [`Call`](call::Call) that it serves.
 
 mod actions;
 mod call;
@@ -9,7 +9,6 @@ mod connection;
 mod dispatch;
 mod input;
 mod methods;
-mod outbox;
 mod params;
 mod reply;
 
@@ -45,8 +44,10 @@ pub async fn serve(listener: Listener, daemon: Arc<Daemon>) {
         };
         let refusal = match (shelld_os::ipc::peer_pid(&stream), places.clone().try_acquire_owned()) {
             (Ok(pid), Ok(place)) => {
-                let connection = Connection::new(daemon.clone(), methods.clone(), stream, pid);
-                tokio::spawn(async move { (connection.serve().await, place) });
+                match Connection::new(daemon.clone(), methods.clone(), stream, pid) {
+                    Ok(connection) => drop(tokio::spawn(async move { (connection.serve().await, place) })),
+                    Err(error) => tracing::warn!(%error, "cannot watch a connection"),
+                }
                 continue;
             }
             (Err(error), _) => ErrorKind::Forbidden.because(error.to_string()),

@@ -10,6 +10,7 @@ use std::time::Duration;
 use shelld_keeper::LAST_WORDS;
 use shelld_keeper::channel::{Greeting, Notice, Status};
 use shelld_protocol::{EndReason, RunRow, RunStatus, SessionId};
+use shelld_terminal::Follower;
 use tokio::time::timeout;
 
 use super::link::Contact;
@@ -99,7 +100,8 @@ impl Table {
         Some((session, contact))
     }
 
-    /// The session as it was when its latest run began or ended, with its log to be scanned from there.
+    /// The session as it was when its latest run began or ended, with its log to be scanned from there, or
+    /// from its bookmark.
     fn restore(&self, mut record: SessionRecord, memo: Option<&RunMemo>, status: Option<&Status>) -> Arc<Session> {
         let store = &self.services.store;
         let id = if status.is_some() { memo.map(|memo| &memo.row.run) } else { record.row.run.as_ref() };
@@ -117,7 +119,11 @@ impl Table {
             None => (Phase::Starting, 0),
         };
         let first = status.map_or(0, |status| status.logs[0].first);
-        (record.logs[0].first, record.logs[0].end) = (first, scan_from.max(first));
+        let scan_from = scan_from.max(first);
+        record.bookmark.take_if(|bookmark| phase != Phase::Running || !(scan_from..=end).contains(&bookmark.offset));
+        let follower = record.bookmark.as_ref().map(Follower::resume);
+        let scan_from = record.bookmark.as_ref().map_or(scan_from, |bookmark| bookmark.offset);
+        (record.logs[0].first, record.logs[0].end) = (first, scan_from);
         if let Some(row) = &row {
             store.later(Write::Run(Box::new(row.clone())));
         }
@@ -125,6 +131,7 @@ impl Table {
             Typing::recall(record.held.clone(), row.as_ref().filter(|_| phase == Phase::Running).map(|row| &row.run));
         let session = Session::new(self.services.clone(), record, phase, row.map(Run::recall));
         *lock(&session.typing) = typing;
+        *lock(&session.follower) = follower;
         session
     }
 }

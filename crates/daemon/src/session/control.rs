@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use shelld_keeper::channel::Request;
 use shelld_protocol::{EndReason, ErrorKind, RpcError, Timestamp};
-use shelld_terminal::{command_note, size_mark};
+use shelld_terminal::{command_note, end_mark_prefix, size_mark};
 use tokio::time::timeout;
 
 use super::record::RunMemo;
@@ -46,6 +46,7 @@ impl Session {
             memo: serde_json::to_string(&memo).unwrap_or_default(),
             script: dialect.script(run.number, &memo.row.command),
             line: dialect.line().into(),
+            cue: end_mark_prefix(&self.nonce),
         };
         let mut told = Err(String::from("it has just ended"));
         self.state.send_if_modified(|state| {

@@ -99,6 +99,7 @@ impl Launch {
             logs: Default::default(),
             cursors: Default::default(),
             held: Default::default(),
+            bookmark: None,
         }
     }
 
@@ -154,7 +155,7 @@ impl Table {
     pub async fn launch(
         self: &Arc<Self>,
         mut admission: Admission,
-        launch: Approved<Arc<Launch>>,
+        launch: Approved<Launch>,
     ) -> Result<Arc<Session>, RpcError> {
         let (launch, row) = launch.into_parts();
         let memo = row.map(|row| RunMemo::new(row, launch.params.kill_after_ms));

@@ -7,32 +7,34 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use interprocess::local_socket::tokio::Stream;
 use shelld_keeper::channel::{self, Frame, Greeting, Notice, Probe, Request};
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
-use tokio::sync::{mpsc, oneshot};
+use shelld_os::Duplex;
+use tokio::io::AsyncReadExt;
+use tokio::sync::oneshot;
 use tokio::time::timeout;
 
+use crate::outbox::Outbox;
 use crate::sync::lock;
 
 /// Requests on their way. A keeper never blocks, so only a stopped one lets this fill.
-const MAX_QUEUED: usize = 256;
+const MAX_UNSENT_BYTES: usize = 8 << 20;
 /// How long a keeper may take to answer.
 const PATIENCE: Duration = Duration::from_secs(10);
 const READ_BYTES: usize = 1024;
+const UNRESPONSIVE: &str = "its keeper does not respond";
 
 pub type Answer = Result<Option<Probe>, String>;
 
 pub struct Link {
     pub keeper_pid: u32,
-    requests: mpsc::Sender<Vec<u8>>,
+    requests: Outbox,
     /// `None` once nobody listens for answers any more.
     awaited: Mutex<Option<HashMap<u64, oneshot::Sender<Answer>>>>,
     last_id: AtomicU64,
 }
 
 pub struct Notices {
-    stream: Arc<Stream>,
+    stream: Arc<Duplex>,
     buffer: Vec<u8>,
 }
 
@@ -45,20 +47,12 @@ pub struct Contact {
 
 impl Contact {
     pub async fn connect(folder: &Path) -> io::Result<Self> {
-        let stream = Arc::new(shelld_os::ipc::connect_async(&folder.join(shelld_keeper::SOCKET)).await?);
+        let stream = Arc::new(Duplex::new(shelld_os::ipc::connect_async(&folder.join(shelld_keeper::SOCKET)).await?)?);
         let mut notices = Notices { stream: stream.clone(), buffer: Vec::new() };
         let Some(Notice::Greeting(greeting)) = timeout(PATIENCE, notices.next()).await??.message else {
             return Err(io::Error::other("the keeper's greeting cannot be understood"));
         };
-        let (requests, mut queued) = mpsc::channel::<Vec<u8>>(MAX_QUEUED);
-        tokio::spawn(async move {
-            while let Some(frame) = queued.recv().await {
-                if (&*stream).write_all(&frame).await.is_err() {
-                    break;
-                }
-            }
-        });
-        let awaited = Mutex::new(Some(HashMap::new()));
+        let (requests, awaited) = (Outbox::new(stream), Mutex::new(Some(HashMap::new())));
         let link = Link { keeper_pid: greeting.keeper_pid, requests, awaited, last_id: 0.into() };
         Ok(Self { link, notices, greeting: *greeting })
     }
@@ -84,7 +78,8 @@ impl Link {
     pub fn tell(&self, request: &Request, payload: &[u8]) -> Result<(), String> {
         let mut frame = Vec::new();
         channel::encode(request, payload, &mut frame).map_err(|error| error.to_string())?;
-        self.requests.try_send(frame).map_err(|_| "its keeper does not respond".to_owned())
+        let is_taken = self.requests.unsent() < MAX_UNSENT_BYTES && self.requests.push(&frame);
+        if is_taken { Ok(()) } else { Err(UNRESPONSIVE.into()) }
     }
 
     /// The request is on its way when this returns. By the time of the answer, its effects are in the session's state.
@@ -98,11 +93,7 @@ impl Link {
         let told = self.tell(&request(id), payload);
         async move {
             told?;
-            timeout(PATIENCE, answer)
-                .await
-                .ok()
-                .and_then(Result::ok)
-                .unwrap_or(Err("its keeper does not respond".into()))
+            timeout(PATIENCE, answer).await.ok().and_then(Result::ok).unwrap_or(Err(UNRESPONSIVE.into()))
         }
     }
 

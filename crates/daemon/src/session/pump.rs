@@ -16,6 +16,8 @@ use crate::sync::{blocking, blocking_if, lock};
 
 /// More new output than this is scanned off the runtime.
 const LIGHT_SCAN_BYTES: u64 = 32 << 10;
+/// How much of a running command's output the next daemon may have to scan again.
+const BOOKMARK_BYTES: u64 = 512 << 10;
 /// After this much quiet a running command is looked at, so that subscribers hear of a prompt. Then it is left alone.
 const LOOKS: [Duration; 3] = [Duration::from_millis(30), Duration::from_millis(300), Duration::from_secs(3)];
 
@@ -34,6 +36,7 @@ struct Changes {
     run_started: Option<Arc<Run>>,
     run_ended: Option<Arc<Run>>,
     row: bool,
+    bookmark: bool,
 }
 
 impl Session {
@@ -108,6 +111,7 @@ impl Session {
             self.state.send_modify(|state| {
                 state.modes = follower.as_ref().map(Follower::modes).unwrap_or_default();
                 changes = state.apply(status, findings);
+                changes.bookmark = follower.as_ref().is_some_and(|follower| state.move_bookmark(follower, status));
                 state.inputs += u64::from(!answers.is_empty());
                 // Queued while the state is locked, so history has it before any reply can tell of it.
                 if let Some(run) = changes.run_ended.as_ref().or(changes.run_started.as_ref()) {
@@ -151,8 +155,10 @@ impl Session {
             }
             self.announce_run(run);
         }
-        if changes.row {
+        if changes.row || changes.bookmark {
             self.save();
+        }
+        if changes.row {
             self.announce();
         }
     }
@@ -226,9 +232,20 @@ impl State {
         changes
     }
 
+    /// Only while the command runs, so that its end mark is never behind the bookmark.
+    fn move_bookmark(&mut self, follower: &Follower, status: &Status) -> bool {
+        let latest = self.record.bookmark.as_ref().map_or(status.run_start, |bookmark| bookmark.offset);
+        let Some(bookmark) = follower.bookmark_beyond(latest + BOOKMARK_BYTES).filter(|_| self.phase == Phase::Running)
+        else {
+            return false;
+        };
+        self.record.bookmark = Some(bookmark);
+        true
+    }
+
     fn end_run(&mut self, ending: &Ending, next: Phase) -> Option<Arc<Run>> {
         let run = self.running();
-        self.phase = next;
+        (self.phase, self.record.bookmark) = (next, None);
         run.inspect(|run| {
             run.finish(ending);
             self.record.row.exit_code = ending.exit_code;

@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use shelld_keeper::channel::Extent;
 use shelld_protocol::{RunRow, SessionRow, Timestamp};
+use shelld_terminal::Bookmark;
 
 use super::typing::HeldLines;
 use crate::shell::Kind;
@@ -30,6 +31,9 @@ pub struct SessionRecord {
     /// Each client's default cursors, for stdout and stderr. Connections without a name share the empty one.
     pub cursors: BTreeMap<String, [u64; 2]>,
     pub held: HeldLines,
+    /// Where the next daemon may take up the output of the running command.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub bookmark: Option<Bookmark>,
 }
 
 impl SessionRecord {

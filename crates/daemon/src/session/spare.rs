@@ -13,6 +13,7 @@ use tokio::task::JoinHandle;
 use tokio::time::timeout;
 
 use super::link::Contact;
+use crate::ids;
 use crate::sync::{blocking, lock};
 
 const START_PATIENCE: Duration = Duration::from_secs(10);
@@ -30,7 +31,7 @@ pub struct Spare(Mutex<Option<Berth>>);
 impl Spare {
     /// Starts nothing.
     pub fn take(&self) -> Berth {
-        lock(&self.0).take().unwrap_or_else(|| Berth::empty(new_id()))
+        lock(&self.0).take().unwrap_or_else(|| Berth::empty(ids::session()))
     }
 
     /// Takes back a berth that was not used. A keeper without a program leaves when its channel closes.
@@ -42,7 +43,7 @@ impl Spare {
 
     pub fn restock(&self, paths: &Paths) {
         lock(&self.0).get_or_insert_with(|| {
-            let id = new_id();
+            let id = ids::session();
             Berth { keeper: Some(tokio::spawn(start_keeper(paths.session(&id)))), id }
         });
     }
@@ -77,10 +78,6 @@ impl Berth {
 async fn dismiss(mut contact: Contact) {
     let _ = contact.link.tell(&Request::Close { reason: String::new() }, &[]);
     let _ = timeout(START_PATIENCE, async { while contact.notices.next().await.is_ok() {} }).await;
-}
-
-fn new_id() -> SessionId {
-    SessionId(uuid::Uuid::new_v4().simple().to_string()[..12].to_owned())
 }
 
 async fn start_keeper(folder: PathBuf) -> io::Result<Contact> {

@@ -69,9 +69,10 @@ pub struct Lookup {
 }
 
 impl Table {
-    pub async fn open(services: Arc<Services>) -> Arc<Self> {
+    /// `descriptors` is how many the daemon may have open.
+    pub async fn open(services: Arc<Services>, descriptors: u64) -> Arc<Self> {
         let (spare, entries) = (Spare::default(), Mutex::default());
-        let descriptors = usize::try_from(shelld_os::raise_descriptor_limit()).unwrap_or(usize::MAX);
+        let descriptors = usize::try_from(descriptors).unwrap_or(usize::MAX);
         let descriptor_room = (descriptors - descriptors / 4).saturating_sub(OWN_DESCRIPTORS) / SESSION_DESCRIPTORS;
         let table = Arc::new(Self {
             services,
@@ -235,8 +236,8 @@ impl Table {
         ErrorKind::Limit.because(format!("all {max} shells of this workspace are pinned (`max_sessions`); close one"))
     }
 
-    /// Marks the shells that must make room for `newcomer`: idle ones before busy ones, and the oldest first.
-    pub async fn choose_victims(&self, newcomer: &Arc<Session>) -> Result<Vec<Arc<Session>>, RpcError> {
+    /// Marks the shell that must make room for `newcomer`: an idle one before a busy one, and the oldest first.
+    pub async fn choose_victim(&self, newcomer: &Arc<Session>) -> Result<Option<Arc<Session>>, RpcError> {
         let chosen = blocking(|| {
             let entries = lock(&self.entries);
             let is_ready = |session: &Session| session.state.borrow().phase != Phase::Starting;
@@ -263,7 +264,7 @@ impl Table {
             let _ = newcomer.end(EndReason::Closed).await;
             blocking(|| self.purge(newcomer));
         }
-        chosen.map(Vec::from_iter).ok_or_else(|| self.all_pinned())
+        chosen.ok_or_else(|| self.all_pinned())
     }
 
     /// Puts a session in the table, in its admitted place if it has one, and follows its keeper from now on.

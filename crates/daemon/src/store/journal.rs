@@ -3,6 +3,7 @@
 //! One append costs far less than a transaction, and a command waits for it. Each line is `[NUMBER, [WRITES]]` in
 //! JSON, and the database knows the last number that it holds. This is a stored format.
 
+use std::collections::VecDeque;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write as _};
 use std::path::Path;
@@ -15,7 +16,7 @@ pub struct Journal {
     /// The number of the latest line.
     pub number: u64,
     /// What the database lacks, oldest first.
-    pub unsettled: Vec<Write>,
+    pub unsettled: VecDeque<Write>,
 }
 
 impl Journal {
@@ -24,7 +25,7 @@ impl Journal {
         let mut file = shelld_os::private_file().read(true).write(true).create(true).truncate(false).open(path)?;
         let mut contents = Vec::new();
         file.read_to_end(&mut contents)?;
-        let mut journal = Self { file, bytes: 0, number: settled, unsettled: Vec::new() };
+        let mut journal = Self { file, bytes: 0, number: settled, unsettled: VecDeque::new() };
         for line in contents.split_inclusive(|byte| *byte == b'\n').take_while(|line| line.ends_with(b"\n")) {
             let Ok((number, writes)) = serde_json::from_slice::<(u64, Vec<Write>)>(line) else { break };
             journal.bytes += line.len() as u64;
@@ -47,7 +48,7 @@ impl Journal {
         line.push(b'\n');
         self.file.write_all(&line).inspect_err(|_| drop(self.cut_to(self.bytes)))?;
         (self.number, self.bytes) = (self.number + 1, self.bytes + line.len() as u64);
-        self.unsettled.append(writes);
+        writes.drain(..).for_each(|write| write.join(&mut self.unsettled));
         Ok(())
     }
 
@@ -68,6 +69,9 @@ mod tests {
         std::fs::write(&path, "[4,[{\"trim_runs\":4}]]\n[5,[{\"trim_runs\":5}]]\n[6,[{\"trim_runs\":6}]]").unwrap();
         Journal::open(&path, 4).unwrap().append(&mut vec![Write::TrimRuns(7)]).unwrap();
         let journal = Journal::open(&path, 4).unwrap();
-        assert!(matches!((journal.number, &journal.unsettled[..]), (6, [Write::TrimRuns(5), Write::TrimRuns(7)])));
+        assert!(matches!(
+            (journal.number, &Vec::from(journal.unsettled)[..]),
+            (6, [Write::TrimRuns(5), Write::TrimRuns(7)])
+        ));
     }
 }

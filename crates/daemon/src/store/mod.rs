@@ -124,7 +124,7 @@ impl Store {
         if waiting.len() >= MAX_WAITING_WRITES {
             waiting.pop_front();
         }
-        waiting.push_back(write);
+        write.join(&mut waiting);
         self.has_work.notify_one();
     }
 
@@ -140,6 +140,12 @@ impl Store {
     /// Commits what is waiting. False if it has to wait longer.
     pub fn flush(&self) -> bool {
         self.commit(Vec::new()).is_ok()
+    }
+
+    /// Commits `writes` now if it can, and later if not.
+    pub fn record(&self, writes: impl IntoIterator<Item = Write>) {
+        writes.into_iter().for_each(|write| self.later(write));
+        self.flush();
     }
 
     fn append(&self, journal: &mut Journal, writes: Vec<Write>) -> std::io::Result<()> {
@@ -191,7 +197,7 @@ impl Store {
             if !was_failing {
                 tracing::warn!(%error, "cannot write to the database");
             }
-            journal.unsettled.splice(..0, journaled);
+            journaled.into_iter().rev().for_each(|write| journal.unsettled.push_front(write));
             self.put_back(unjournaled);
         } else if journal.number == number && journal.bytes > 0 {
             journal.cut_to(0)?;

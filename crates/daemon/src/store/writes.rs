@@ -1,5 +1,6 @@
 //! Every change that can be made to the database.
 
+use std::collections::VecDeque;
 use std::path::PathBuf;
 
 use rusqlite::{Connection, OptionalExtension, Params, params};
@@ -14,6 +15,8 @@ use crate::session::SessionRecord;
 const AUDIT_TRIM_STEP: i64 = 64 << 10;
 /// Finished runs beyond the newest this many are forgotten.
 const MAX_RUNS: i64 = 200_000;
+/// How far back a write looks for one that it outdates.
+const RECENT_WRITES: usize = 16;
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -32,6 +35,21 @@ pub enum Write {
 }
 
 impl Write {
+    /// Adds this to the end of `writes`, or puts it in the place of a recent copy of the same row, which it outdates.
+    pub(super) fn join(self, writes: &mut VecDeque<Self>) {
+        let is_row = |write: &&mut Self| matches!(write, Self::Session(_) | Self::Run(_) | Self::Audit(_));
+        let outdated =
+            writes.iter_mut().rev().take(RECENT_WRITES).take_while(is_row).find(|write| match (&self, write) {
+                (Self::Session(new), Self::Session(old)) => new.row.session == old.row.session,
+                (Self::Run(new), Self::Run(old)) => new.run == old.run,
+                _ => false,
+            });
+        match outdated {
+            Some(outdated) => *outdated = self,
+            None => writes.push_back(self),
+        }
+    }
+
     pub(super) fn run_number(&self) -> Option<u64> {
         if let Self::Run(row) = self { run_number(&row.run) } else { None }
     }
@@ -123,4 +141,30 @@ fn append_audit(database: &Connection, entry: &AuditEntry, limit: i64) -> Result
         execute(database, trim, [total - limit])?;
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use shelld_protocol::RunId;
+
+    use super::*;
+
+    fn run(id: &str, command: &str) -> Write {
+        Write::Run(Box::new(RunRow { run: RunId(id.into()), command: command.into(), ..RunRow::default() }))
+    }
+
+    #[test]
+    fn a_row_replaces_its_older_copy_but_never_across_a_deletion() {
+        let (audit, purge) = (|| Write::Audit(Box::default()), Write::Purge(SessionId("s".into())));
+        let mut writes = VecDeque::new();
+        for write in [run("1", "old"), audit(), run("2", "other"), audit(), run("1", "new"), purge, run("1", "late")] {
+            write.join(&mut writes);
+        }
+        let shown = writes.iter().map(|write| match write {
+            Write::Run(row) => row.command.as_str(),
+            Write::Audit(_) => "audit",
+            _ => "purge",
+        });
+        assert_eq!(shown.collect::<Vec<_>>(), ["new", "audit", "other", "audit", "purge", "late"]);
+    }
 }

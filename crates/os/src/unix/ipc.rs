@@ -10,7 +10,6 @@ use std::path::Path;
 use interprocess::local_socket::Stream;
 use interprocess::local_socket::tokio::{Listener as AsyncListener, Stream as AsyncStream};
 use interprocess::local_socket::traits::StreamCommon;
-use rustix::io::Errno;
 
 /// A socket address holds 104 bytes on macOS and 108 on Linux.
 const MAX_ADDRESS: usize = 100;
@@ -87,12 +86,6 @@ fn local_peer_pid(socket: BorrowedFd<'_>) -> Option<libc::pid_t> {
     let failed =
         unsafe { libc::getsockopt(socket, libc::SOL_LOCAL, libc::LOCAL_PEERPID, (&raw mut pid).cast(), &mut size) };
     (failed == 0).then_some(pid)
-}
-
-/// Tells a peer that is gone from one that has only stopped sending.
-pub fn is_closed(stream: &AsyncStream) -> bool {
-    let sent = rustix::net::send(stream.socket(), &[], rustix::net::SendFlags::DONTWAIT);
-    matches!(sent, Err(Errno::PIPE | Errno::NOTCONN))
 }
 
 fn by_short_path<T>(socket: &Path, open: impl FnOnce(&Path) -> io::Result<T>) -> io::Result<T> {

@@ -1,6 +1,7 @@
 //! Linux and macOS.
 
 pub mod activation;
+pub(crate) mod duplex;
 pub(crate) mod files;
 pub mod ipc;
 mod readiness;

@@ -6,7 +6,6 @@
 use std::hash::{BuildHasher, RandomState};
 use std::os::windows::io::{AsHandle, AsRawHandle, BorrowedHandle};
 use std::path::Path;
-use std::ptr::null_mut;
 use std::time::Duration;
 use std::{fs, io};
 
@@ -17,7 +16,7 @@ use interprocess::local_socket::traits::StreamCommon;
 use interprocess::os::windows::named_pipe::pipe_mode::Bytes;
 use interprocess::os::windows::named_pipe::{self, DuplexPipeStream, PipeListenerOptions};
 use interprocess::os::windows::security_descriptor::SecurityDescriptor;
-use windows_sys::Win32::System::Pipes::{DisconnectNamedPipe, PeekNamedPipe};
+use windows_sys::Win32::System::Pipes::DisconnectNamedPipe;
 
 use super::security::{self, Descriptor};
 
@@ -57,14 +56,6 @@ pub fn bind(socket: &Path) -> io::Result<PipeListener> {
 /// The peer's process id. The pipe's access list has kept out other users.
 pub fn peer_pid(stream: &impl StreamCommon) -> io::Result<Option<u32>> {
     Ok(stream.peer_creds()?.pid())
-}
-
-/// A pipe cannot be half closed, so a peer that has stopped sending is gone.
-pub fn is_closed(stream: &AsyncStream) -> bool {
-    let AsyncStream::NamedPipe(pipe) = stream;
-    let mut unread = 0;
-    // SAFETY: with no buffer it only counts.
-    unsafe { PeekNamedPipe(pipe.as_handle().as_raw_handle(), null_mut(), 0, null_mut(), &mut unread, null_mut()) == 0 }
 }
 
 /// Sends a client away, which also wakes the threads that read from it or write to it.

@@ -1,6 +1,7 @@
 //! Windows 10 (1809) and later.
 
 mod console;
+pub(crate) mod duplex;
 pub(crate) mod files;
 pub mod ipc;
 mod job;

@@ -46,9 +46,9 @@ impl Landmarks {
         Self { candidate: None, rows: 0, cells: None, half: None }
     }
 
-    /// For a terminal whose cursor is known to be in the first column.
-    pub fn at_margin() -> Self {
-        Self { cells: Some(0), ..Self::new() }
+    /// For a terminal whose cursor is known to have this many cells behind it.
+    pub fn at_column(column: u16) -> Self {
+        Self { cells: Some(column.into()), ..Self::new() }
     }
 
     /// Takes bytes without an ESC, which begin at `offset` under `settings`.

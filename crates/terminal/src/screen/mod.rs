@@ -57,6 +57,10 @@ impl Screen {
         Self { entered: origin.settings.alternate.then_some(origin.offset), origin, skips: Vec::new(), model: None }
     }
 
+    pub fn origin(&self) -> &Point {
+        &self.origin
+    }
+
     pub fn holds_model(&self) -> bool {
         self.model.is_some()
     }

@@ -20,6 +20,9 @@ const REDRAWS: &str = "\r|\x08|\x1b[K|\x1b[1K|\x1b[2K|\x1b[A|\x1b[3A|\x1b[2B|\x1
 const NATIVE: &str = "a|word |é|\r|\r\n|\r\n1\r\n2\r\n3|\r\n\r\n\r\n|0123456789012345678901234567890123456789|\x1b[31m|\x1b[m|\x1b[K|\
     \x1b[F|\x1b[3F|\x1b[E|\x1b[H|\x1b[2;2H|\x1b[2J|\x1b[J|\x1b[H\x1b[2J|\x1b[L|\x1b[?1049h\x1b[H\x1b[2Jx\x1b[?1049l\r";
 
+const SETTINGS: &str =
+    "\x1b[?1h|\x1b[?2004h|\x1b[?25l|\x1b[?7l|\x1b[4h|\x1b=|\x1b(0|\x1b)0|\x0e|\x1b7|\x1b[1m|\x1b[44m";
+
 fn one_of(pieces: &'static str) -> impl Strategy<Value = Vec<u8>> {
     select(pieces.split('|').map(Vec::from).collect::<Vec<_>>())
 }
@@ -142,5 +145,24 @@ proptest! {
         let (row, col) = whole.screen().cursor_position();
         prop_assert_eq!(screen.text, rows.join("\n").trim_end().to_owned());
         prop_assert_eq!((screen.cursor_row, screen.cursor_col), (row, col.min(6)));
+    }
+
+    #[test]
+    fn a_follower_that_resumes_at_a_bookmark_shows_the_same(
+        settings in joined(one_of(SETTINGS), 8), before in joined(one_of(NATIVE), 60), after in joined(one_of(NATIVE), 20),
+    ) {
+        let memory = Memory::new([&settings[..], b"\r\n", numbers(9).as_bytes(), &before, &after].concat());
+        let (log, mut first) = (memory.log(), Follower::new(7, 3, 0));
+        for end in (0..memory.end() - after.len() as u64).step_by(5) {
+            first.advance(&log, end, &mut |_, _| {}).unwrap();
+        }
+        let bookmark = first.bookmark_beyond(0);
+        prop_assume!(bookmark.is_some());
+        let mut second = Follower::resume(&bookmark.unwrap());
+        let [first, second] = [&mut first, &mut second].map(|follower| {
+            follower.advance(&log, memory.end(), &mut |_, _| {}).unwrap();
+            (follower.screen(&log).unwrap(), Modes { unfinished_line: false, ..follower.modes() })
+        });
+        prop_assert_eq!(first, second);
     }
 }

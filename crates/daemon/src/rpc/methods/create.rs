@@ -20,7 +20,7 @@ pub async fn create(call: Call, given: CreateParams) -> Outcome<CreateParams> {
     let session = start(&call, petition, launch, action).await?;
 
     let mut evicted = Vec::new();
-    for victim in call.daemon.sessions.choose_victims(&session).await? {
+    if let Some(victim) = call.daemon.sessions.choose_victim(&session).await? {
         let leave = call.daemon.approvals.stop(&call.caller, &victim, Action::Evict { session: victim.id.clone() });
         // The new shell is there either way, and its caller must hear of it.
         let _ = victim.close(&leave, EndReason::Evicted).await;
@@ -51,7 +51,7 @@ pub async fn start(
     loop {
         let admission = call.daemon.sessions.admit(&launch)?;
         if let Some(leave) = petition.decide(&request, Some(launch.record(admission.id())))? {
-            return call.daemon.sessions.launch(admission, leave.approve(Arc::new(launch))).await;
+            return call.daemon.sessions.launch(admission, leave.approve(launch)).await;
         }
         drop(admission);
         call.hear(&mut petition, std::future::pending()).await?;

@@ -26,7 +26,7 @@ pub async fn subscribe(call: Call, given: SubscribeParams) -> Outcome<SubscribeP
             let event = inbox.next().await;
             let payload = SubscriptionPayload { subscription: id.into(), result: &*event };
             let notification = SubscriptionResponse::new(EVENT_NOTIFICATION.into(), payload);
-            call.connection.outbox.push(&serde_json::to_string(&notification).unwrap_or_default());
+            call.connection.outbox.push_line(serde_json::to_string(&notification).unwrap_or_default());
         }
     });
     subscriptions.push(Subscription { id, workspace, task: forward.abort_handle() });
