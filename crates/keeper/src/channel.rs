@@ -7,6 +7,7 @@ use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::io;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -15,6 +16,8 @@ use shelld_os::Blocked;
 pub const VERSION: u32 = 1;
 /// Room for the largest command and environment, escaped, several times over.
 pub const MAX_FRAME: usize = 32 << 20;
+/// How long a keeper holds back the news of steady output.
+pub const LONGEST_GATHERING: Duration = Duration::from_millis(16);
 const HEADER: usize = 8;
 
 /// From the daemon. Those with an `id` get an [`Notice::Answer`].
@@ -127,6 +130,9 @@ pub struct Status {
     pub logs: [Extent; 2],
     /// When the log last grew, in milliseconds since the epoch.
     pub output_at: u64,
+    /// Output was still pouring in then, so the next status may be [`LONGEST_GATHERING`] away with no pause between.
+    #[serde(default)]
+    pub streaming: bool,
     /// The current run, and where its output starts.
     pub run: u64,
     pub run_start: u64,

@@ -78,13 +78,7 @@ impl Keeper {
             let ready = self.host.wait(self.link.as_ref(), !self.input.is_empty(), due);
 
             for stream in (0..2).filter(|stream| ready.output[*stream]) {
-                // A read that brings much has most likely left more, which saves asking.
-                let mut total = 0;
-                while let count @ PLENTY_BYTES.. = self.read_output(stream)
-                    && total < TURN_BYTES
-                {
-                    total += count;
-                }
+                self.take_turn(stream);
             }
             if ready.link {
                 self.obey();
@@ -151,7 +145,7 @@ impl Keeper {
     }
 
     fn handle(&mut self, request: Request, payload: &[u8]) {
-        self.output.hurry();
+        self.output.pace.hurry();
         let current = self.state.status.run;
         let (id, result) = match request {
             Request::Start { id, launch } => (id, self.start(*launch, payload)),
@@ -164,7 +158,7 @@ impl Keeper {
             }
             Request::Begin { run, memo, script, line, cue } => {
                 self.begin(run, memo, &script, &line, payload);
-                return self.output.await_cue(cue);
+                return self.output.pace.await_cue(cue, Instant::now());
             }
             Request::Prompt { line, always } => return self.host.prompt(&line, always),
             Request::Tidy { run, .. } | Request::Signal { run, .. } if run != current => return,
@@ -254,6 +248,19 @@ impl Keeper {
         Probe { end, unread, modes, foreground }
     }
 
+    /// A read that brings much has most likely left more, which saves asking.
+    fn take_turn(&mut self, stream: usize) {
+        let mut total = 0;
+        while total < TURN_BYTES
+            && let count @ PLENTY_BYTES.. = self.read_output(stream)
+        {
+            total += count;
+            if self.output.pace.is_flooding() {
+                self.host.linger();
+            }
+        }
+    }
+
     fn read_output(&mut self, stream: usize) -> usize {
         let count = self.host.read(stream, &mut self.scratch);
         if count > 0 {
@@ -322,6 +329,7 @@ impl Keeper {
         let logs = self.output.logs.each_ref().map(|log| log.extent());
         if logs != self.state.status.logs {
             (self.state.status.logs, self.state.status.output_at) = (logs, now_ms());
+            self.state.status.streaming = self.output.pace.was_streaming;
         }
     }
 
@@ -340,7 +348,7 @@ impl Keeper {
     fn report(&mut self) {
         self.update_status();
         self.flush_link();
-        if !self.output.is_gathering() && self.link.as_ref().is_some_and(|link| !link.is_backed_up()) {
+        if self.output.pace.due().is_none() && self.link.as_ref().is_some_and(|link| !link.is_backed_up()) {
             self.queue_status();
             self.flush_link();
         }

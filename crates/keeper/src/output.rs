@@ -17,7 +17,7 @@ pub const MAX_SECRETS: usize = 256;
 pub struct Output {
     pub logs: [LogWriter; 2],
     batches: [Vec<u8>; 2],
-    pace: Pace,
+    pub pace: Pace,
     last_read: Instant,
     filters: Vec<EchoFilter>,
     /// When the filters are next looked at, and whether the program had read everything at the last look.
@@ -45,20 +45,6 @@ impl Output {
         self.pace.set_log_limit(bytes);
     }
 
-    /// Somebody is waiting for what comes next.
-    pub fn hurry(&mut self) {
-        self.pace.hurry();
-    }
-
-    pub fn await_cue(&mut self, cue: String) {
-        self.pace.await_cue(cue, Instant::now());
-    }
-
-    /// Whether the daemon can wait for news. A flush will follow by the time that is [`Self::due`].
-    pub fn is_gathering(&self) -> bool {
-        self.pace.due().is_some()
-    }
-
     pub fn push(&mut self, stream: usize, bytes: &[u8]) {
         self.last_read = Instant::now();
         if self.filters.is_empty() {
@@ -82,7 +68,7 @@ impl Output {
     /// Brings the logs up to date, for the daemon to hear of.
     pub fn flush(&mut self) {
         self.write_batches();
-        self.pace.flushed();
+        self.pace.flushed(Instant::now());
     }
 
     fn write_batches(&mut self) {

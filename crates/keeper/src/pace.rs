@@ -5,12 +5,14 @@
 
 use std::time::{Duration, Instant};
 
+use crate::channel::LONGEST_GATHERING;
+
 /// After a request or a pause, this many reads are news at once.
 const EAGER_READS: u8 = 4;
 const PAUSE: Duration = Duration::from_millis(2);
-const LONGEST_GATHERING: Duration = Duration::from_millis(16);
 /// At most this part of a log gathers, so that the daemon sees all output before it is trimmed.
 const LOG_PARTS: u64 = 4;
+const FLOOD_BYTES: u64 = 16 << 10;
 
 #[derive(Default)]
 pub struct Pace {
@@ -21,6 +23,8 @@ pub struct Pace {
     /// Since when news is held back, and of how many bytes.
     gathering: Option<(Instant, u64)>,
     max_bytes: u64,
+    /// The last flush came in the middle of a stream.
+    pub was_streaming: bool,
 }
 
 impl Pace {
@@ -28,6 +32,7 @@ impl Pace {
         self.max_bytes = bytes / LOG_PARTS;
     }
 
+    /// Somebody is waiting for what comes next.
     pub fn hurry(&mut self) {
         self.eager_reads = EAGER_READS;
     }
@@ -59,8 +64,14 @@ impl Pace {
         Some((stirred + PAUSE).min(began + LONGEST_GATHERING))
     }
 
-    pub fn flushed(&mut self) {
-        self.gathering = None;
+    pub fn is_flooding(&self) -> bool {
+        self.gathering.is_some_and(|(_, bytes)| bytes >= FLOOD_BYTES)
+    }
+
+    pub fn flushed(&mut self, now: Instant) {
+        if let Some(((began, _), stirred)) = self.gathering.take().zip(self.stirred) {
+            self.was_streaming = stirred - began > PAUSE && now - stirred < PAUSE;
+        }
     }
 }
 
@@ -84,8 +95,8 @@ mod tests {
         assert!(!pace.must_flush_after(b"<start>hello", began + STEP));
         assert_eq!(pace.due(), Some(began + STEP + PAUSE));
         assert!(pace.must_flush_after(b"world<end 0>", began + 2 * STEP));
-        pace.flushed();
-        assert_eq!(pace.due(), None);
+        pace.flushed(began + 2 * STEP);
+        assert_eq!((pace.due(), pace.was_streaming), (None, false));
     }
 
     #[test]
@@ -103,6 +114,11 @@ mod tests {
         let (mut pace, began) = begun(1 << 20);
         assert!((1..200).all(|read| !pace.must_flush_after(b"x", began + read * STEP)));
         assert_eq!(pace.due(), Some(began + LONGEST_GATHERING));
+        pace.flushed(began + 200 * STEP);
+        assert!(pace.was_streaming);
+        assert!((200..300).all(|read| !pace.must_flush_after(b"x", began + read * STEP)));
+        pace.flushed(pace.due().unwrap());
+        assert!(!pace.was_streaming);
 
         let (mut pace, began) = begun(4000);
         assert_eq!((1..200).find(|read| pace.must_flush_after(&[b'x'; 100], began + *read * STEP)), Some(10));

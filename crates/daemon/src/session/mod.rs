@@ -75,6 +75,8 @@ pub struct State {
     modes: Modes,
     /// When something was last printed or typed.
     stirred: Instant,
+    /// Output had not paused at the keeper's last word.
+    streaming: bool,
     /// How many times something was typed, answers to queries included.
     inputs: u64,
     closing: Option<EndReason>,
@@ -117,7 +119,7 @@ impl State {
     }
 
     fn stir(&mut self) {
-        (self.stirred, self.waiting) = (Instant::now(), None);
+        (self.stirred, self.waiting, self.streaming) = (Instant::now(), None, false);
     }
 
     fn set_run(&mut self, run: Arc<Run>) {
@@ -141,6 +143,7 @@ impl Session {
             waiting: None,
             modes: Modes::default(),
             stirred: Instant::now(),
+            streaming: false,
             inputs: 0,
             closing: None,
             purged: false,

@@ -184,6 +184,7 @@ impl State {
         let mut changes = Changes::default();
         if self.record.logs != status.logs {
             self.stir();
+            self.streaming = status.streaming;
         }
         (self.record.logs, self.record.row.pid) = (status.logs, status.pid);
         self.taken |= findings.started;

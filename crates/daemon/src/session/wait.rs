@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use regex::Regex;
+use shelld_keeper::channel::LONGEST_GATHERING;
 use shelld_protocol::{Format, Overflow, Until};
 use shelld_terminal::PatternWatch;
 use tokio::time::{Instant, sleep_until};
@@ -16,6 +17,8 @@ use crate::sync::{blocking_if, lock};
 const FIRST_PROBE: Duration = Duration::from_millis(1);
 /// A command that has only just started is more likely to end than to prompt, and a probe would slow it.
 const PROBE_AFTER_START: Duration = Duration::from_millis(4);
+/// A keeper that is gathering a stream only seems quiet.
+const PROBE_AFTER_STREAM: Duration = LONGEST_GATHERING.saturating_add(PROBE_AFTER_START);
 const SLOWEST_PROBE: Duration = Duration::from_millis(50);
 /// A prompt is noticed this soon even while something else keeps printing.
 const PROBE_DESPITE_OUTPUT: Duration = Duration::from_millis(250);
@@ -59,7 +62,7 @@ impl Session {
             let moment = self.moment(run, range);
             let heavy = moment.end.saturating_sub(seen) > LIGHT_READ_BYTES;
             if std::mem::replace(&mut seen, moment.end) != moment.end {
-                backoff = first_probe;
+                backoff = if self.state.borrow().streaming { PROBE_AFTER_STREAM } else { first_probe };
             }
             let log = || self.log(range.stream, moment.first);
             if pattern

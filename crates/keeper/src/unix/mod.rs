@@ -1,5 +1,6 @@
 //! The keeper's hands on Linux and macOS: one thread, asleep until a descriptor is ready.
 
+mod linger;
 mod shell_channel;
 mod terminal;
 
@@ -17,6 +18,7 @@ use shelld_os::Process;
 use shelld_os::unix::{OwnTree, Watched, readable};
 use signal_hook::consts::{SIGCHLD, SIGTERM, SIGTSTP};
 
+use self::linger::Linger;
 use self::shell_channel::ShellChannel;
 use self::terminal::Terminal;
 use crate::channel::{Launch, Member, Modes, Signal, Target};
@@ -25,6 +27,8 @@ use crate::link::Link;
 
 /// How many foreground processes a probe looks at.
 const MAX_PROBED: usize = 64;
+/// How much of a flood is worth a read.
+const PIECE_BYTES: u64 = 2 << 10;
 
 pub type Stream = UnixStream;
 
@@ -36,6 +40,7 @@ pub struct Host {
     /// A failure to open it matters only if the program wants one.
     terminal: io::Result<Terminal>,
     outputs: [Option<File>; 2],
+    linger: Linger,
     channel: Option<ShellChannel>,
     /// The program, until it has been waited for.
     shell: Option<u32>,
@@ -50,7 +55,17 @@ impl Host {
         listener.set_nonblocking(true)?;
         let signals = [signal_pipe(SIGCHLD)?, signal_pipe(SIGTERM)?];
         let terminal = Terminal::open();
-        Ok(Self { tree, listener, signals, terminal, outputs: [None, None], channel: None, shell: None, group: 0 })
+        Ok(Self {
+            tree,
+            listener,
+            signals,
+            terminal,
+            outputs: [None, None],
+            linger: Linger::default(),
+            channel: None,
+            shell: None,
+            group: 0,
+        })
     }
 
     pub fn terminal_path(&self) -> Option<PathBuf> {
@@ -122,6 +137,14 @@ impl Host {
             Ok(0) | Err(_) => self.outputs[stream] = None,
         }
         0
+    }
+
+    /// Returns when more of a flood can be read, or after a moment.
+    pub fn linger(&mut self) {
+        if let (true, Ok(_), Some(output)) = (cfg!(target_os = "linux"), &self.terminal, &self.outputs[0]) {
+            let has_piece = || rustix::io::ioctl_fionread(output).is_ok_and(|bytes| bytes >= PIECE_BYTES);
+            self.linger.until(has_piece, Instant::now);
+        }
     }
 
     /// Gives 0 if the terminal takes nothing now.

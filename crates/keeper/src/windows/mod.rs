@@ -115,6 +115,9 @@ impl Host {
         self.output(stream).map_or(0, |output| output.take(buffer))
     }
 
+    /// Threads read ahead here, so a flood gains nothing from a keeper that stays awake.
+    pub fn linger(&mut self) {}
+
     /// Gives 0 if the terminal takes nothing now.
     pub fn write(&self, bytes: &[u8]) -> usize {
         self.terminal().and_then(|(_, input)| input.put(bytes).ok()).unwrap_or(bytes.len())
