@@ -12,8 +12,27 @@ def sessions(rig: Rig, count: int) -> dict[str, Work]:
     return {"run": lambda: rig.client.run("true", shells[-1]), "one-shot": lambda: rig.client.run("true")}
 
 
-def log(rig: Rig, megabytes: int) -> dict[str, Work]:
+def ended(rig: Rig, count: int) -> dict[str, Work]:
+    for _ in range(count):
+        rig.client.run("true")
+    return sessions(rig, 1)
+
+
+def write_megabyte(rig: Rig) -> None:
     (rig.work / "lines").write_text("".join(f"line {number:074}\n" for number in range(12_500)))
+
+
+def running(rig: Rig, megabytes: int) -> dict[str, Work]:
+    write_megabyte(rig)
+    session, command = rig.client.shell(), "cat" + " lines" * megabytes + "; read -r"
+    state = rig.client.call("run", session=session, command=command, wait_ms=300_000)["state"]
+    if state != "waiting_for_input":
+        raise RuntimeError(f"the long command is {state}")
+    return {"tail": lambda: rig.client.call("read", session=session, last_lines=50)}
+
+
+def log(rig: Rig, megabytes: int) -> dict[str, Work]:
+    write_megabyte(rig)
     session = rig.client.shell()
     middle = rig.client.run("cat" + " lines" * (megabytes - 1), session)["cursor"] // 2
     rig.client.run("cat lines", session)
@@ -34,11 +53,17 @@ def audit(rig: Rig, rows: int) -> dict[str, Work]:
 
 
 def growth() -> None:
-    cases: list[tuple[Filler, int, str]] = [(sessions, 50, "sessions"), (log, 25, "MB"), (audit, 10_000, "audit rows")]
+    cases: list[tuple[Filler, int, str]] = [
+        (sessions, 50, "live sessions"),
+        (ended, 500, "ended sessions"),
+        (log, 25, "MB"),
+        (running, 25, "MB, still running"),
+        (audit, 10_000, "audit rows"),
+    ]
     for fill, size, unit in cases:
         with Rig() as small, Rig() as large:
             few, many = fill(small, size), fill(large, 10 * size)
             few["restart"], many["restart"] = small.restart, large.restart
             for name, work in few.items():
-                rounds = 7 if name in ("search", "restart") else 200
+                rounds = {"search": 7, "restart": 21}.get(name, 200)
                 compare(f"{name} with {10 * size} {unit}", rounds, {"": many[name], str(size): work})

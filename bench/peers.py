@@ -106,7 +106,7 @@ def floods() -> None:
             file = write_flood(rig, kind)
             runners = {"": with_screen, "tmux": in_tmux, "pexpect": in_pexpect}
             sides = {name: partial(runner, f"cat {file}") for name, runner in runners.items()}
-            compare(f"40 MB, {kind}", 5, {**sides, "bare PTY loop": partial(bare_pty, file)})
+            compare(f"40 MB, {kind}", 11, {**sides, "bare PTY loop": partial(bare_pty, file)})
 
 
 def total(field: str, files: list[Path]) -> int:
@@ -122,13 +122,17 @@ def pss_mib(pids: list[int]) -> float:
 def memory() -> None:
     with Rig() as rig:
         client, daemon = rig.client, rig.daemon.pid
+        flooded = client.shell()
         for kind in FLOODS:
-            client.call("screen", session=client.run(f"cat {write_flood(rig, kind)}", client.shell())["session"])
+            client.call("screen", session=client.run(f"cat {write_flood(rig, kind)}", flooded)["session"])
         alone = pss_mib([daemon])
         pids = [daemon, *(int(client.run("echo $PPID", client.shell())["output"]) for _ in range(200))]
         print(f"  the daemon after floods: {alone:.1f} MiB PSS")
         print(f"  each of 200 idle sessions, without its shell: {(pss_mib(pids) - alone) / 200:.2f} MiB PSS")
         time.sleep(3)
+        keeper = int(client.run("echo $PPID", flooded)["output"])
+        print(f"  the session of the floods, once idle: {pss_mib([keeper]):.2f} MiB PSS")
+        time.sleep(1)
         threads = [thread / "status" for pid in pids for thread in Path(f"/proc/{pid}/task").iterdir()]
         before = total("voluntary_ctxt_switches:", threads)
         time.sleep(5)
