@@ -1,4 +1,4 @@
-//! The daemon, and the keeper that it starts for each session.
+//! The daemon, the keeper that it starts for each session, and the check of a policy for `shellctl doctor`.
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -21,6 +21,12 @@ fn main() -> ExitCode {
         [] => return shelld_daemon::main(false),
         [flag] if flag == "--detached" => return shelld_daemon::main(true),
         [verb, folder] if verb == "keep" => return shelld_keeper::main(folder.as_ref()),
+        [verb, file] if verb == "verify-policy" => {
+            if let Err(problem) = shelld_daemon::verify_policy(file.as_ref()) {
+                println!("{problem}");
+                return ExitCode::FAILURE;
+            }
+        }
         [flag] if flag == "--version" || flag == "-V" => println!("shelld {}", shelld_protocol::VERSION),
         [flag] if flag == "--help" || flag == "-h" => println!("{USAGE}"),
         _ => {

@@ -10,6 +10,7 @@ mod events;
 mod ids;
 mod logging;
 mod outbox;
+mod policy_file;
 mod removal;
 mod rpc;
 mod session;
@@ -20,5 +21,6 @@ mod workspace;
 
 pub use config::{Config, ConfigError};
 pub use daemon::main;
+pub use policy_file::verify as verify_policy;
 #[cfg(feature = "fuzzing")]
 pub use rpc::refusals;

@@ -9,6 +9,8 @@ use crate::SessionId;
 
 /// Puts configuration and state in one folder of the user's choosing.
 pub const HOME_VARIABLE: &str = "SHELLD_HOME";
+/// A workspace's own policy, from its root.
+pub const WORKSPACE_POLICY: &str = ".shelld/policy.toml";
 
 /// The folders of one daemon.
 #[derive(Debug, Clone, PartialEq, Eq)]

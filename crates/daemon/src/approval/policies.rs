@@ -1,19 +1,17 @@
 //! The policy files. They are read for every request, so an edit holds from the next one, and parsed when they change.
 
 use std::collections::HashMap;
-use std::fs::File;
-use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use shelld_policy::{Policy, PolicyError};
+use shelld_protocol::WORKSPACE_POLICY;
 
 use crate::daemon::Services;
+use crate::policy_file;
 use crate::store::Write;
 use crate::sync::{blocking, lock};
 
-const WORKSPACE_FILE: &str = ".shelld/policy.toml";
-const MAX_FILE_BYTES: u64 = 1 << 20;
 /// Files kept parsed. Beyond this they are all parsed anew.
 const MAX_FILES: usize = 256;
 
@@ -58,11 +56,11 @@ impl Policies {
     }
 
     pub fn workspace(&self, root: &Path) -> Arc<Loaded> {
-        self.load(root.join(WORKSPACE_FILE))
+        self.load(root.join(WORKSPACE_POLICY))
     }
 
     fn load(&self, file: PathBuf) -> Arc<Loaded> {
-        let contents = read(&file).map_err(|error| error.to_string());
+        let contents = policy_file::read(&file).map_err(|error| error.to_string());
         if let Some(known) = lock(&self.files).get(&file).filter(|known| known.contents == contents) {
             return known.clone();
         }
@@ -94,22 +92,4 @@ impl Policies {
             }
         }
     }
-}
-
-fn read(file: &Path) -> io::Result<Vec<u8>> {
-    let metadata = match file.symlink_metadata() {
-        Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
-            return Ok(Vec::new());
-        }
-        // A link to nowhere is a policy that has gone missing, not an absent one.
-        Ok(link) if link.is_symlink() => file.metadata()?,
-        found => found?,
-    };
-    // Opening a FIFO would block.
-    if !metadata.is_file() || metadata.len() > MAX_FILE_BYTES {
-        return Err(io::Error::other("it is not a regular file of at most 1 MiB"));
-    }
-    let mut contents = Vec::with_capacity(metadata.len() as usize + 1);
-    File::open(file)?.take(MAX_FILE_BYTES).read_to_end(&mut contents)?;
-    Ok(contents)
 }

@@ -1,17 +1,14 @@
-//! The checks of what is on disk: permissions, config, policy and space.
+//! The checks of what is on disk: permissions, config and space.
 
-use std::path::{Path, PathBuf};
-use std::{env, fs, io};
+use std::path::Path;
+use std::{fs, io};
 
 use shelld_daemon::{Config, ConfigError};
-use shelld_policy::Policy;
 use shelld_protocol::Paths;
 
 use super::Finding;
 use crate::show;
 
-const WORKSPACE_POLICY: &str = ".shelld/policy.toml";
-const POLICY_BYTES: u64 = 1 << 20;
 /// With less free space, output is about to be lost and new commands refused.
 const LOW_SPACE_BYTES: u64 = 100 << 20;
 /// The state folder holds `sessions/ID/FILE`.
@@ -73,39 +70,6 @@ pub fn config(paths: &Paths, error: Option<ConfigError>) -> Finding {
         None if paths.config().exists() => Finding::ok(format!("{place} is valid")),
         None => Finding::ok(format!("the defaults; there is no {place}")),
     }
-}
-
-pub fn policy(paths: &Paths, folder: Option<PathBuf>) -> Finding {
-    let home = env::home_dir().unwrap_or_else(|| "/".into());
-    let workspace = folder.and_then(|folder| shelld_os::workspace_root(&folder, Some(&home)).ok());
-    let files = [paths.policy()].into_iter().chain(workspace.map(|root| root.join(WORKSPACE_POLICY)));
-    let mut valid = Vec::new();
-    for (bytes, file) in files.filter_map(|file| Some((read_policy(&file).transpose()?, file))) {
-        let bytes = bytes.map_err(|error| format!("{}: {error}", file.display()));
-        match bytes.and_then(|bytes| Policy::parse(&bytes, &file, &home).map_err(|error| error.to_string())) {
-            Ok(_) => valid.push(format!("{} is valid", show::path(&file))),
-            Err(problem) => {
-                return Finding::fail(problem, "mend the file; until then nothing is allowed without asking");
-            }
-        }
-    }
-    if valid.is_empty() {
-        return Finding::ok("the default: reads pass and the rest asks; `shellctl trust` loosens a workspace");
-    }
-    Finding::ok(valid.join("; "))
-}
-
-/// Refuses what the daemon does. A link to nowhere is a policy that has gone missing, not an absent one.
-fn read_policy(file: &Path) -> io::Result<Option<Vec<u8>>> {
-    use io::ErrorKind::{NotADirectory, NotFound};
-    if file.symlink_metadata().is_err_and(|error| matches!(error.kind(), NotFound | NotADirectory)) {
-        return Ok(None);
-    }
-    let found = file.metadata()?;
-    if !found.is_file() || found.len() > POLICY_BYTES {
-        return Err(io::Error::other("it is not a regular file of at most 1 MiB"));
-    }
-    fs::read(file).map(Some)
 }
 
 pub fn disk(paths: &Paths, config: &Config) -> Finding {

@@ -1,6 +1,7 @@
 //! `shellctl doctor`: checks the set-up, and says how to mend what is wrong. It changes nothing.
 
 mod files;
+mod policy;
 mod programs;
 
 use serde::Serialize;
@@ -68,7 +69,7 @@ pub fn run(context: &Context, _: Args) -> Result<i32> {
         ("versions", programs::versions(running.as_ref())),
         ("permissions", files::permissions(paths)),
         ("config", files::config(paths, loaded.err())),
-        ("policy", files::policy(paths, context.workspace().ok())),
+        ("policy", policy::check(paths, context.workspace().ok())),
         ("service", programs::service(paths)),
         ("shells", programs::shells(&config)),
         ("disk", files::disk(paths, &config)),
