@@ -23,10 +23,12 @@ use self::journal::Journal;
 pub use self::writes::Write;
 use crate::sync::{blocking, lock};
 
-/// How long writes gather before they are settled.
+/// How long a write may wait for the journal, and the pause in commits after which that is settled.
 const WRITE_BEHIND: Duration = Duration::from_millis(200);
 /// Beyond this a commit waits for the journal to be settled.
 const MAX_JOURNAL_BYTES: u64 = 1 << 20;
+/// Beyond this the journal is settled without a pause.
+const RIPE_JOURNAL_BYTES: u64 = MAX_JOURNAL_BYTES / 2;
 /// Writes held while the disk is full. Beyond this the oldest are dropped; keepers still know how their runs ended.
 const MAX_WAITING_WRITES: usize = 4096;
 
@@ -205,10 +207,19 @@ impl Store {
         outcome
     }
 
+    /// Settling takes a processor for milliseconds, which calls would feel, so it waits for a pause in them.
     pub async fn write_behind(&self) {
         loop {
             self.has_work.notified().await;
-            tokio::time::sleep(WRITE_BEHIND).await;
+            loop {
+                let before = lock(&self.journal).number;
+                tokio::time::sleep(WRITE_BEHIND).await;
+                let mut journal = lock(&self.journal);
+                let is_busy = journal.number > before && journal.bytes < RIPE_JOURNAL_BYTES;
+                if !is_busy || self.append(&mut journal, Vec::new()).is_err() {
+                    break;
+                }
+            }
             let _ = blocking(|| self.settle());
         }
     }
