@@ -1,7 +1,7 @@
 //! The checks of what is on disk: permissions, config and space.
 
+use std::fs;
 use std::path::Path;
-use std::{fs, io};
 
 use shelld_daemon::{Config, ConfigError};
 use shelld_protocol::Paths;
@@ -27,7 +27,7 @@ pub fn permissions(paths: &Paths) -> Finding {
         let (place, text) = (show::path(&path), path.to_string_lossy());
         let quoted = shlex::try_quote(&text).unwrap_or_default();
         match fs::metadata(&path) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => {}
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => {}
             Err(error) => {
                 return Finding::fail(format!("{place}: {error}"), "make the folders above it yours to enter");
             }
