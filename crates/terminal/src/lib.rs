@@ -17,6 +17,7 @@ mod lexer;
 mod log;
 mod marks;
 mod page;
+mod pen;
 mod queries;
 mod reader;
 mod screen;

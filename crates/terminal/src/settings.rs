@@ -6,6 +6,7 @@ use shelld_protocol::limits::TERMINAL_SIDE;
 
 use crate::lexer::{Csi, Kind, is_alternate_mode};
 use crate::marks::parse_size;
+use crate::pen::Pen;
 use crate::reader::Token;
 
 pub(crate) const APPLICATION_CURSOR: u16 = 1;
@@ -13,14 +14,13 @@ pub(crate) const ORIGIN: u16 = 6;
 pub(crate) const AUTOWRAP: u16 = 7;
 const SHOW_CURSOR: u16 = 25;
 pub(crate) const FOCUS_EVENTS: u16 = 1004;
+pub(crate) const SAVE_CURSOR: u16 = 1048;
 pub(crate) const BRACKETED_PASTE: u16 = 2004;
 /// The DEC private modes that are tracked, besides the alternate screen. The unnamed ones concern the mouse.
 const PRIVATE_MODES: [u16; 12] =
     [AUTOWRAP, SHOW_CURSOR, APPLICATION_CURSOR, ORIGIN, FOCUS_EVENTS, BRACKETED_PASTE, 9, 1000, 1002, 1003, 1005, 1006];
 /// Of those, the first two are on at first.
 const DEFAULT_MODES: u16 = 0b11;
-/// How much is kept of the attribute changes since the last reset.
-const PEN_BYTES: usize = 96;
 /// What `_` to `~` show in the DEC line drawing set.
 const LINE_DRAWING: [char; 32] = [
     ' ', '◆', '▒', '␉', '␌', '␍', '␊', '°', '±', '␤', '␋', '┘', '┐', '┌', '└', '┼', '⎺', '⎻', '─', '⎼', '⎽', '├', '┤',
@@ -93,8 +93,7 @@ pub(crate) struct Settings {
     saved_charsets: Charsets,
     /// The columns of the tab stops in order, unless they are the usual ones.
     pub tab_stops: Option<Arc<[u16]>>,
-    pen: [u8; PEN_BYTES],
-    pen_length: usize,
+    pub pen: Pen,
 }
 
 impl Settings {
@@ -110,8 +109,7 @@ impl Settings {
             charsets: Charsets::default(),
             saved_charsets: Charsets::default(),
             tab_stops: None,
-            pen: [0; PEN_BYTES],
-            pen_length: 0,
+            pen: Pen::PLAIN,
         }
     }
 
@@ -153,7 +151,7 @@ impl Settings {
         let csi = Csi::new(sequence);
         let on = csi.action == b'h';
         match (csi.prefix, csi.intermediate, csi.action) {
-            (0, 0, b'm') => self.add_to_pen(sequence),
+            (0, 0, b'm') => self.pen.add(sequence),
             (b'?', 0, b'h' | b'l') => csi.numbers().for_each(|mode| self.set_mode(mode, on)),
             (0, 0, b'h' | b'l') if csi.numbers().any(|mode| mode == 4) => self.insert = on,
             (0, 0, b'r') => {
@@ -167,7 +165,7 @@ impl Settings {
                 for mode in [APPLICATION_CURSOR, ORIGIN, AUTOWRAP, SHOW_CURSOR] {
                     self.set_mode(mode, matches!(mode, AUTOWRAP | SHOW_CURSOR));
                 }
-                (self.insert, self.keypad, self.region, self.pen_length) = (false, false, None, 0);
+                (self.insert, self.keypad, self.region, self.pen) = (false, false, None, Pen::PLAIN);
                 self.charsets = Charsets::default();
             }
             _ => {}
@@ -179,17 +177,6 @@ impl Settings {
             self.alternate = on;
         } else if let Some(bit) = bit(mode) {
             self.private_modes = if on { self.private_modes | bit } else { self.private_modes & !bit };
-        }
-    }
-
-    fn add_to_pen(&mut self, sequence: &[u8]) {
-        let resets = matches!(sequence[2..], [b'm', ..] | [b'0', b'm' | b';', ..] | [b'0', b'0', b'm' | b';', ..]);
-        if resets || self.pen_length + sequence.len() > PEN_BYTES {
-            self.pen_length = 0;
-        }
-        if let Some(space) = self.pen.get_mut(self.pen_length..self.pen_length + sequence.len()) {
-            space.copy_from_slice(sequence);
-            self.pen_length += sequence.len();
         }
     }
 
@@ -213,7 +200,7 @@ impl Settings {
         };
         let modes: String = modes(false).chain(modes(true)).collect();
         let keypad = if self.keypad { '=' } else { '>' };
-        let pen = String::from_utf8_lossy(&self.pen[..self.pen_length]);
+        let pen = String::from_utf8_lossy(self.pen.sequences());
         format!("{}{modes}\x1b{keypad}\x1b[m{pen}", self.restoring_region())
     }
 }

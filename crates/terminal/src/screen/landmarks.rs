@@ -1,12 +1,13 @@
-//! Finds the points in a log from which the screen can be rebuilt: a clear, or enough scrolling since.
+//! Finds the points in a log from which the screen can be rebuilt: a clear, a repaint, or enough scrolling since.
 //!
-//! It sees every byte of a flood, so it only counts. A saved cursor does not survive such a point, nor does the
-//! column in a flood that has LF but never CR.
+//! It sees every byte of a flood, so it only counts. A saved cursor does not survive a clear or scrolling, nor does
+//! the column in a flood that has LF but never CR.
 
+use super::repaints::Repaints;
 use crate::lexer::{Csi, Kind, is_printable_ascii};
 use crate::marks::parse_size;
 use crate::reader::Token;
-use crate::settings::{AUTOWRAP, Settings};
+use crate::settings::{AUTOWRAP, ORIGIN, SAVE_CURSOR, Settings};
 
 /// An offset, and what a model needs to start there.
 #[derive(Debug, Clone)]
@@ -39,11 +40,12 @@ pub(crate) struct Landmarks {
     cells: Option<u64>,
     /// The last token, and where it began, if it was half of a clear.
     half: Option<(Half, u64)>,
+    repaints: Repaints,
 }
 
 impl Landmarks {
     pub fn new() -> Self {
-        Self { candidate: None, rows: 0, cells: None, half: None }
+        Self { candidate: None, rows: 0, cells: None, half: None, repaints: Repaints::default() }
     }
 
     /// For a terminal whose cursor is known to have this many cells behind it.
@@ -52,7 +54,13 @@ impl Landmarks {
     }
 
     /// Takes bytes without an ESC, which begin at `offset` under `settings`.
+    #[inline]
     pub fn plain(&mut self, bytes: &[u8], offset: u64, settings: &Settings) -> Option<Point> {
+        let repainted = self.repaints.plain(bytes);
+        self.scrolled(bytes, offset, settings).inspect(|_| self.repaints = Repaints::default()).or(repainted)
+    }
+
+    fn scrolled(&mut self, bytes: &[u8], offset: u64, settings: &Settings) -> Option<Point> {
         self.half = None;
         let cols = u64::from(settings.cols);
         if self.candidate.is_none() && settings.region.is_none() {
@@ -82,12 +90,18 @@ impl Landmarks {
     /// Takes any other token, with the settings from before it.
     #[inline]
     pub fn token(&mut self, token: &Token, settings: &Settings) -> Option<Point> {
+        let repainted = self.repaints.token(token, settings);
+        self.cleared(token, settings).inspect(|_| self.repaints = Repaints::default()).or(repainted)
+    }
+
+    #[inline]
+    fn cleared(&mut self, token: &Token, settings: &Settings) -> Option<Point> {
         let half = self.half.take();
         match (token.kind, token.bytes) {
             (Kind::Csi, _) => return self.control_sequence(token, half, settings),
             (Kind::Escape, [_, b'(' | b')' | b'=' | b'>', ..]) => {}
-            (Kind::Escape, _) => *self = Self::new(),
-            (Kind::Mark, mark) if parse_size(mark).is_some() => *self = Self::new(),
+            (Kind::Escape, _) => (self.candidate, self.cells) = (None, None),
+            (Kind::Mark, mark) if parse_size(mark).is_some() => (self.candidate, self.cells) = (None, None),
             _ => {}
         }
         None
@@ -97,7 +111,9 @@ impl Landmarks {
         let csi = Csi::new(token.bytes);
         match csi.plain() {
             Some(b'm' | b'K' | b'n' | b'c') => return None,
-            None if csi.alternate().is_none() && csi.numbers().all(|mode| !matches!(mode, 6 | 7 | 1048)) => {
+            None if csi.alternate().is_none()
+                && csi.numbers().all(|mode| !matches!(mode, ORIGIN | AUTOWRAP | SAVE_CURSOR)) =>
+            {
                 return None;
             }
             Some(b'A' | b'F') => self.rows = self.rows.saturating_sub(csi.count(0).into()),

@@ -8,6 +8,7 @@
 mod guard;
 mod landmarks;
 mod model;
+mod repaints;
 
 use std::io;
 

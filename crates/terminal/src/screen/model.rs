@@ -13,7 +13,7 @@ use super::{Point, Snapshot};
 use crate::Log;
 use crate::lexer::{Csi, Kind, is_alternate_mode};
 use crate::reader::{Reader, Token};
-use crate::settings::{AUTOWRAP, FOCUS_EVENTS, ORIGIN, Settings};
+use crate::settings::{AUTOWRAP, FOCUS_EVENTS, ORIGIN, SAVE_CURSOR, Settings};
 use crate::text::columns;
 
 /// Characters that vt100 mishandles, and stand-ins of the same width that it is given instead. It widens a cell for
@@ -243,7 +243,7 @@ impl Model {
     fn set_mode(&mut self, mode: u16, action: u8) {
         match mode {
             _ if is_alternate_mode(mode) => self.switch_screens(),
-            1048 => self.send(if action == b'h' { "\x1b7" } else { "\x1b8" }),
+            SAVE_CURSOR => self.send(if action == b'h' { "\x1b7" } else { "\x1b8" }),
             _ => self.send(&format!("\x1b[?{mode}{}", char::from(action))),
         }
     }

@@ -22,6 +22,10 @@ const NATIVE: &str = "a|word |é|\r|\r\n|\r\n1\r\n2\r\n3|\r\n\r\n\r\n|0123456789
 
 const SETTINGS: &str =
     "\x1b[?1h|\x1b[?2004h|\x1b[?25l|\x1b[?7l|\x1b[4h|\x1b=|\x1b(0|\x1b)0|\x0e|\x1b7|\x1b[1m|\x1b[44m";
+/// Rows of a frame on a screen of seven columns, and what may spoil one.
+const ROWS: &str = "\x1b[K|ab\x1b[K|\x1b[2Kc|0123456|01234|日本語x|é─\x1b[K|\x1b[32md\x1b[K|\x1b[44m\x1b[K|e\x1b[J|f|";
+const SPOILERS: &str = "|||||||||||||||||||\r|\n|\r\n|\t|\x08|g|日|01234567|\x1b[1K|\x1b[1J|\x1b[2C|\x1b[2;3H|\x1b[9H|\x1b[2H|\x1bM|\
+    \x1b[L|\x1b[M|\x1b[P|\x1b[@|\x1b[S|\x1b[T|\x1b[?25l|\x1b[m|\x1b[1m|\x1b[38;5;9m|\x1b[9H\n\x1b[2H|\x1b]0;title\x07";
 
 fn one_of(pieces: &'static str) -> impl Strategy<Value = Vec<u8>> {
     select(pieces.split('|').map(Vec::from).collect::<Vec<_>>())
@@ -43,6 +47,18 @@ fn plain_piece() -> impl Strategy<Value = Vec<u8>> {
         [&b"\x1b]0;open"[..], &mark("E;2;0;")].concat(),
     ];
     prop_oneof![4 => one_of(PLAIN), 1 => select(rare)]
+}
+
+/// Three rows from the top down, which may or may not cover the screen.
+fn frame() -> impl Strategy<Value = Vec<u8>> {
+    let row = |start| (one_of(start), one_of(SPOILERS), one_of(ROWS), one_of(SPOILERS)).prop_map(<[_; 4]>::from);
+    [row("\x1b[H|\x1b[1;1H"), row("\r\n|\x1b[2;1H"), row("\r\n|\x1b[3H")].prop_map(|rows| rows.concat().concat())
+}
+
+fn emulate(bytes: &[u8]) -> vt100::Parser {
+    let mut parser = vt100::Parser::new(NonZeroU16::new(3).unwrap(), NonZeroU16::new(7).unwrap(), 0);
+    parser.process(bytes);
+    parser
 }
 
 fn any_output() -> impl Strategy<Value = Vec<u8>> {
@@ -134,8 +150,7 @@ proptest! {
     #[test]
     fn the_screen_is_that_of_a_model_that_saw_everything(bytes in joined(one_of(NATIVE), 120), chunk in 1..90usize) {
         let memory = Memory::new(&bytes);
-        let mut whole = vt100::Parser::new(NonZeroU16::new(3).unwrap(), NonZeroU16::new(7).unwrap(), 0);
-        whole.process(&bytes);
+        let whole = emulate(&bytes);
         let mut follower = Follower::new(7, 3, 0);
         for end in (0..memory.end()).step_by(chunk).chain([memory.end()]) {
             follower.advance(&memory.log(), end, &mut |_, _| {}).unwrap();
@@ -145,6 +160,27 @@ proptest! {
         let (row, col) = whole.screen().cursor_position();
         prop_assert_eq!(screen.text, rows.join("\n").trim_end().to_owned());
         prop_assert_eq!((screen.cursor_row, screen.cursor_col), (row, col.min(6)));
+    }
+
+    #[test]
+    fn no_frame_loses_a_cell_that_still_shows(
+        start in one_of("|\x1b[?1049h"), frames in vec(frame(), 1..30), chunk in 1..90usize,
+    ) {
+        let cells = |parser: vt100::Parser| -> Vec<_> {
+            let looks = |cell: &vt100::Cell| match cell.contents().trim().to_owned() {
+                blank if blank.is_empty() => (blank, None),
+                text => (text, Some((cell.fgcolor(), cell.bgcolor(), cell.bold()))),
+            };
+            (0..21).map(|at| parser.screen().cell(at / 7, at % 7).map(looks)).collect()
+        };
+        for frame in &frames {
+            let memory = Memory::new([&start[..], b"\x1b[HOLD\xe6\x97\xa5OLD-ROW2OLD-ROW", frame].concat());
+            let screen = memory.follow((7, 3), chunk).0.screen(&memory.log()).unwrap();
+            let (whole, memory) = (emulate(&memory.bytes), String::from_utf8_lossy(&memory.bytes));
+            let (row, col) = whole.screen().cursor_position();
+            prop_assert_eq!((screen.cursor_row, screen.cursor_col), (row, col.min(6)), "{:?}", memory);
+            prop_assert_eq!(cells(emulate(screen.ansi.as_bytes())), cells(whole), "{:?}", memory);
+        }
     }
 
     #[test]

@@ -26,6 +26,11 @@ fn what_vt100_lacks_agrees_with_tmux() {
     }
 }
 
+/// Frames that paint over the top `rows` rows, with no clear and no reset of the colour.
+fn repaints(rows: usize) -> String {
+    repeated(2000, |n| repeated(rows, |row| format!("\x1b[{row};1H\x1b[3{}m│ {n} in row {row}\x1b[K", row % 8)))
+}
+
 #[test]
 fn screens_after_floods_agree_with_tmux() {
     let Some(tmux) = Tmux::start() else { return };
@@ -42,6 +47,10 @@ fn screens_after_floods_agree_with_tmux() {
         ("settings from long ago", format!("\x1b[3g\x1b[4G\x1bH\x1b(0{}\tq", numbers(80_000))),
         ("updates", format!("\x1b[?1049hheader{updates}")),
         ("frames", format!("\x1b[?1049h{frames}")),
+        ("repaints", format!("\x1b[?1049h{}", repaints(24))),
+        ("repaints above a footer", format!("\x1b[24Hfooter{}", repaints(23))),
+        ("repaints in a region", format!("header\x1b[2;24r\x1b[?6h{}", repaints(24))),
+        ("a cursor saved before repaints", format!("\x1b[9;9H\x1b7{}\x1b8back", repaints(24))),
         ("back from updates", format!("main\r\n\x1b[?1049h{updates}\x1b[?1049lback")),
         ("many visits", repeated(20, |n| format!("{n}\r\n\x1b[?1049h\x1b[H\x1b[2Jgone\x1b[?1049l"))),
     ] {
@@ -52,11 +61,26 @@ fn screens_after_floods_agree_with_tmux() {
 #[test]
 fn a_flood_is_read_about_once_and_leaves_no_model() {
     let frames = repeated(60_000, |n| format!("\x1b[H\x1b[2J{n} of the frames that go by"));
-    for flood in [numbers(400_000), "x".repeat(3 << 20), "\x1b[1mbold\x1b[m\r\n".repeat(200_000), frames] {
+    let like_top = repeated(40_000, |n| format!("\x1b[H\x1b(B\x1b[mup {n}\x1b[K\r\n\x1b[K\r\n{n:80}\r\n\x1b[J"));
+    let bold = "\x1b[1mbold\x1b[m\r\n".repeat(200_000);
+    for flood in [numbers(400_000), "x".repeat(3 << 20), bold, frames, like_top, repaints(24)] {
         let memory = Memory::new(flood);
         let (mut follower, _) = memory.follow((80, 24), 4096);
         follower.screen(&memory.log()).unwrap();
         assert!(memory.read.get() < memory.bytes.len() * 21 / 20 && !follower.holds_model());
+    }
+}
+
+#[test]
+fn attributes_from_before_a_flood_still_hold() {
+    let colours = repeated(9000, |n| format!("\x1b[38;5;{}m{n}\r\n", n % 256));
+    let toggles = repeated(99, |n| format!("\x1b[H\x1b[7m{n}\x1b[27m\x1b[J"));
+    for flood in [colours, repaints(24), toggles] {
+        let screen = Memory::new(format!("\x1b[1m\x1b[44m{flood}\x1b[Hx")).screen((80, 24));
+        let mut shown = vt100::Parser::default();
+        shown.process(screen.ansi.as_bytes());
+        let cell = shown.screen().cell(0, 0).unwrap();
+        assert_eq!((cell.bold(), cell.bgcolor()), (true, vt100::Color::Idx(4)));
     }
 }
 
