@@ -121,9 +121,7 @@ impl Follower {
     #[inline]
     fn take_plain(&mut self, bytes: &[u8]) {
         if !bytes.is_empty() {
-            if let Some(point) = self.landmarks.plain(bytes, self.position, &self.settings) {
-                self.screen.restart_at(point);
-            }
+            self.landmarks.plain(bytes, self.position, &self.settings, |point| self.screen.restart_at(point));
             self.note_text(bytes);
             self.position += bytes.len() as u64;
         }
@@ -141,9 +139,7 @@ impl Follower {
     }
 
     fn take_token(&mut self, log: &Log, token: &Token) -> io::Result<()> {
-        if let Some(point) = self.landmarks.token(token, &self.settings) {
-            self.screen.restart_at(point);
-        }
+        self.landmarks.token(token, &self.settings, |point| self.screen.restart_at(point));
         let was_alternate = self.settings.alternate;
         self.settings.apply(token);
         self.position = token.end();

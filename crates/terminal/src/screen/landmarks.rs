@@ -1,7 +1,7 @@
 //! Finds the points in a log from which the screen can be rebuilt: a clear, a repaint, or enough scrolling since.
 //!
-//! It sees every byte of a flood, so it only counts. A saved cursor does not survive a clear or scrolling, nor does
-//! the column in a flood that has LF but never CR.
+//! It sees every byte of a flood, so it only counts, and gives its large points to a callback instead of returning them.
+//! A saved cursor does not survive a clear or scrolling, nor does the column in a flood that has LF but never CR.
 
 use super::repaints::Repaints;
 use crate::lexer::{Csi, Kind, is_printable_ascii};
@@ -55,12 +55,15 @@ impl Landmarks {
 
     /// Takes bytes without an ESC, which begin at `offset` under `settings`.
     #[inline]
-    pub fn plain(&mut self, bytes: &[u8], offset: u64, settings: &Settings) -> Option<Point> {
-        let repainted = self.repaints.plain(bytes);
-        self.scrolled(bytes, offset, settings).inspect(|_| self.repaints = Repaints::default()).or(repainted)
+    pub fn plain(&mut self, bytes: &[u8], offset: u64, settings: &Settings, mut found: impl FnMut(Point)) {
+        self.repaints.plain(bytes, &mut found);
+        if self.has_scrolled(bytes, offset, settings) {
+            self.repaints = Repaints::default();
+            self.candidate.take().into_iter().for_each(found);
+        }
     }
 
-    fn scrolled(&mut self, bytes: &[u8], offset: u64, settings: &Settings) -> Option<Point> {
+    fn has_scrolled(&mut self, bytes: &[u8], offset: u64, settings: &Settings) -> bool {
         self.half = None;
         let cols = u64::from(settings.cols);
         if self.candidate.is_none() && settings.region.is_none() {
@@ -84,18 +87,22 @@ impl Landmarks {
         {
             self.rows += (now.saturating_sub(1) / cols - before.saturating_sub(1) / cols) as usize;
         }
-        self.candidate.take_if(|_| self.rows > 2 * usize::from(settings.rows))
+        self.candidate.is_some() && self.rows > 2 * usize::from(settings.rows)
     }
 
     /// Takes any other token, with the settings from before it.
     #[inline]
-    pub fn token(&mut self, token: &Token, settings: &Settings) -> Option<Point> {
-        let repainted = self.repaints.token(token, settings);
-        self.cleared(token, settings).inspect(|_| self.repaints = Repaints::default()).or(repainted)
+    pub fn token(&mut self, token: &Token, settings: &Settings, mut found: impl FnMut(Point)) {
+        self.repaints.token(token, settings, &mut found);
+        if let Some(offset) = self.cleared(token, settings) {
+            self.repaints = Repaints::default();
+            found(Point::new(offset, settings));
+        }
     }
 
+    /// Where the clear began that `token` completes.
     #[inline]
-    fn cleared(&mut self, token: &Token, settings: &Settings) -> Option<Point> {
+    fn cleared(&mut self, token: &Token, settings: &Settings) -> Option<u64> {
         let half = self.half.take();
         match (token.kind, token.bytes) {
             (Kind::Csi, _) => return self.control_sequence(token, half, settings),
@@ -107,7 +114,7 @@ impl Landmarks {
         None
     }
 
-    fn control_sequence(&mut self, token: &Token, previous: Option<(Half, u64)>, settings: &Settings) -> Option<Point> {
+    fn control_sequence(&mut self, token: &Token, previous: Option<(Half, u64)>, settings: &Settings) -> Option<u64> {
         let csi = Csi::new(token.bytes);
         match csi.plain() {
             Some(b'm' | b'K' | b'n' | b'c') => return None,
@@ -128,7 +135,7 @@ impl Landmarks {
             _ => return None,
         };
         self.half = Some((half, token.start));
-        previous.filter(|&(other, _)| other != half).map(|(_, offset)| Point::new(offset, settings))
+        previous.filter(|&(other, _)| other != half).map(|(_, offset)| offset)
     }
 }
 

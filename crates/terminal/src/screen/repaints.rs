@@ -25,22 +25,22 @@ struct Frame {
 }
 
 impl Repaints {
-    /// Takes bytes without an ESC, and gives the start of a frame that they complete.
+    /// Takes bytes without an ESC. `found` gets the start of a frame that they complete.
     #[inline]
-    pub fn plain(&mut self, bytes: &[u8]) -> Option<Point> {
-        self.follow(|frame| frame.print(bytes))
+    pub fn plain(&mut self, bytes: &[u8], found: impl FnOnce(Point)) {
+        self.follow(found, |frame| frame.print(bytes));
     }
 
     /// Takes any other token, with the settings from before it.
     #[inline]
-    pub fn token(&mut self, token: &Token, settings: &Settings) -> Option<Point> {
+    pub fn token(&mut self, token: &Token, settings: &Settings, found: impl FnOnce(Point)) {
         match token.bytes {
             b"\x1b[H" | b"\x1b[1H" | b"\x1b[;H" | b"\x1b[1;1H" | b"\x1b[0;0H" | b"\x1b[1;1f" => {
                 let is_known = !self.cursor_is_saved && !settings.pen.is_partial;
                 let counts = is_known && settings.region.is_none() && !settings.insert;
                 let start = counts.then(|| Point::new(token.start, settings));
                 self.frame = start.map(|start| Frame { start, painted: 0, row: 0, column: 0 });
-                return None;
+                return;
             }
             b"\x1b7" | b"\x1b[s" => self.cursor_is_saved = true,
             [_, b'[', b'?', .., b'h'] if token.kind == Kind::Csi => {
@@ -48,20 +48,25 @@ impl Repaints {
             }
             _ => {}
         }
-        self.follow(|frame| match (token.kind, token.bytes) {
+        self.follow(found, |frame| match (token.kind, token.bytes) {
             (Kind::Csi, _) => frame.control_sequence(Csi::new(token.bytes)),
             (Kind::Opaque, _) | (Kind::Escape, [_, b'(' | b')' | b'=' | b'>', ..]) => Some(()),
             _ => None,
-        })
+        });
     }
 
     /// `step` gives `None` to spoil the frame.
     #[inline]
-    fn follow(&mut self, step: impl FnOnce(&mut Frame) -> Option<()>) -> Option<Point> {
-        let frame = self.frame.as_mut()?;
+    fn follow(&mut self, found: impl FnOnce(Point), step: impl FnOnce(&mut Frame) -> Option<()>) {
+        let Some(frame) = &mut self.frame else { return };
         let is_spoilt = step(frame).is_none();
         let is_whole = frame.painted == frame.start.settings.rows;
-        self.frame.take_if(|_| is_whole || is_spoilt).filter(|_| is_whole).map(|frame| frame.start)
+        if is_whole {
+            found(frame.start.clone());
+        }
+        if is_whole || is_spoilt {
+            self.frame = None;
+        }
     }
 }
 
