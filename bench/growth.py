@@ -1,5 +1,6 @@
 """The same work on two daemons, one of which stores ten times as much."""
 
+import statistics
 from collections.abc import Callable
 
 from rig import Rig, Work, compare
@@ -52,6 +53,11 @@ def audit(rig: Rig, rows: int) -> dict[str, Work]:
     return {"run": lambda: rig.client.run("true", session), "audit.list": lambda: rig.client.call("audit.list")}
 
 
+def lower_quartile(samples: list[float]) -> float:
+    """About half of all restarts are held up for as long again or more, so their median jumps about."""
+    return statistics.quantiles(samples)[0]
+
+
 def growth() -> None:
     cases: list[tuple[Filler, int, str]] = [
         (sessions, 50, "live sessions"),
@@ -63,7 +69,8 @@ def growth() -> None:
     for fill, size, unit in cases:
         with Rig() as small, Rig() as large:
             few, many = fill(small, size), fill(large, 10 * size)
-            few["restart"], many["restart"] = small.restart, large.restart
             for name, work in few.items():
-                rounds = {"search": 7, "restart": 21}.get(name, 200)
+                rounds = 7 if name == "search" else 200
                 compare(f"{name} with {10 * size} {unit}", rounds, {"": many[name], str(size): work})
+            restarts: dict[str, Work] = {"": large.restart, str(size): small.restart}
+            compare(f"restart with {10 * size} {unit}", 101, restarts, lower_quartile)

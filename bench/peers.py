@@ -132,7 +132,8 @@ def memory() -> None:
         time.sleep(3)
         keeper = int(client.run("echo $PPID", flooded)["output"])
         print(f"  the session of the floods, once idle: {pss_mib([keeper]):.2f} MiB PSS")
-        time.sleep(1)
+        # The daemon's spare threads end after ten idle seconds.
+        time.sleep(12)
         threads = [thread / "status" for pid in pids for thread in Path(f"/proc/{pid}/task").iterdir()]
         before = total("voluntary_ctxt_switches:", threads)
         time.sleep(5)
