@@ -50,8 +50,19 @@ pub(crate) fn is_continuation(byte: u8) -> bool {
     byte & 0xc0 == 0x80
 }
 
-pub(crate) fn is_printable_ascii(byte: u8) -> bool {
+fn is_printable_ascii(byte: u8) -> bool {
     (0x20..0x7f).contains(&byte)
+}
+
+/// Folding, unlike `all`, is vectorised.
+#[inline]
+pub(crate) fn is_all_printable_ascii(bytes: &[u8]) -> bool {
+    bytes.iter().fold(true, |simple, &byte| simple & is_printable_ascii(byte))
+}
+
+/// Whether a [`Kind::Escape`] token only chooses a character set or the keypad's mode.
+pub(crate) fn is_charset_or_keypad(escape: &[u8]) -> bool {
+    matches!(escape, [_, b'(' | b')' | b'=' | b'>', ..])
 }
 
 /// How many bytes at the end are the beginning of a character.

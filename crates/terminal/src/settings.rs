@@ -205,6 +205,11 @@ impl Settings {
     }
 }
 
+/// The private modes that bear on where the cursor is or goes.
+pub(crate) fn affects_cursor(mode: u16) -> bool {
+    matches!(mode, ORIGIN | AUTOWRAP | SAVE_CURSOR)
+}
+
 fn bit(mode: u16) -> Option<u16> {
     PRIVATE_MODES.iter().position(|&tracked| tracked == mode).map(|index| 1 << index)
 }

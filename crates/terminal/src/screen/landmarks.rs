@@ -4,10 +4,10 @@
 //! A saved cursor does not survive a clear or scrolling, nor does the column in a flood that has LF but never CR.
 
 use super::repaints::Repaints;
-use crate::lexer::{Csi, Kind, is_printable_ascii};
+use crate::lexer::{Csi, Kind, is_all_printable_ascii, is_charset_or_keypad};
 use crate::marks::parse_size;
 use crate::reader::Token;
-use crate::settings::{AUTOWRAP, ORIGIN, SAVE_CURSOR, Settings};
+use crate::settings::{AUTOWRAP, Settings, affects_cursor};
 
 /// An offset, and what a model needs to start there.
 #[derive(Debug, Clone)]
@@ -79,9 +79,7 @@ impl Landmarks {
             // After a bare LF the column depends on all that came before.
             self.cells = (bytes[..start].ends_with(b"\r") || bytes[..start].ends_with(b"\r\n")).then_some(0);
         }
-        // Folding, unlike `all`, is vectorised.
-        let is_simple = line.iter().fold(true, |simple, &byte| simple & is_printable_ascii(byte));
-        self.cells = self.cells.filter(|_| is_simple).map(|cells| cells + line.len() as u64);
+        self.cells = self.cells.filter(|_| is_all_printable_ascii(line)).map(|cells| cells + line.len() as u64);
         if let (None, Some(before), Some(now)) = (line_start, before, self.cells)
             && settings.is_on(AUTOWRAP)
         {
@@ -106,7 +104,7 @@ impl Landmarks {
         let half = self.half.take();
         match (token.kind, token.bytes) {
             (Kind::Csi, _) => return self.control_sequence(token, half, settings),
-            (Kind::Escape, [_, b'(' | b')' | b'=' | b'>', ..]) => {}
+            (Kind::Escape, escape) if is_charset_or_keypad(escape) => {}
             (Kind::Escape, _) => (self.candidate, self.cells) = (None, None),
             (Kind::Mark, mark) if parse_size(mark).is_some() => (self.candidate, self.cells) = (None, None),
             _ => {}
@@ -118,11 +116,7 @@ impl Landmarks {
         let csi = Csi::new(token.bytes);
         match csi.plain() {
             Some(b'm' | b'K' | b'n' | b'c') => return None,
-            None if csi.alternate().is_none()
-                && csi.numbers().all(|mode| !matches!(mode, ORIGIN | AUTOWRAP | SAVE_CURSOR)) =>
-            {
-                return None;
-            }
+            None if csi.alternate().is_none() && !csi.numbers().any(affects_cursor) => return None,
             Some(b'A' | b'F') => self.rows = self.rows.saturating_sub(csi.count(0).into()),
             Some(b'B' | b'C' | b'D' | b'E' | b'G' | b'P' | b'X' | b'@' | b'b') => {}
             Some(b'J') if csi.number(0) == 0 => {}

@@ -3,9 +3,9 @@
 //! Whatever could leave an old cell standing, move one, or put the cursor in doubt makes a frame count for nothing.
 
 use super::Point;
-use crate::lexer::{Csi, Kind, is_alternate_mode, is_printable_ascii};
+use crate::lexer::{Csi, Kind, is_all_printable_ascii, is_charset_or_keypad};
 use crate::reader::Token;
-use crate::settings::{AUTOWRAP, ORIGIN, SAVE_CURSOR, Settings};
+use crate::settings::{SAVE_CURSOR, Settings, affects_cursor};
 use crate::text::columns;
 
 #[derive(Default)]
@@ -50,7 +50,8 @@ impl Repaints {
         }
         self.follow(found, |frame| match (token.kind, token.bytes) {
             (Kind::Csi, _) => frame.control_sequence(Csi::new(token.bytes)),
-            (Kind::Opaque, _) | (Kind::Escape, [_, b'(' | b')' | b'=' | b'>', ..]) => Some(()),
+            (Kind::Opaque, _) => Some(()),
+            (Kind::Escape, escape) if is_charset_or_keypad(escape) => Some(()),
             _ => None,
         });
     }
@@ -94,7 +95,6 @@ impl Frame {
     }
 
     fn control_sequence(&mut self, csi: Csi) -> Option<()> {
-        let moves = |mode| matches!(mode, ORIGIN | AUTOWRAP | SAVE_CURSOR) || is_alternate_mode(mode);
         match (csi.prefix, csi.intermediate, csi.action) {
             (0, 0, b'm') => {}
             (0, 0, b'K') if matches!(csi.number(0), 0 | 2) => self.finish_row(),
@@ -102,7 +102,7 @@ impl Frame {
             (0, 0, b'H' | b'f') if csi.count(1) == 1 => {
                 (self.row, self.column) = (csi.count(0).min(self.start.settings.rows) - 1, 0);
             }
-            (b'?', 0, b'h' | b'l') if !csi.numbers().any(moves) => {}
+            (b'?', 0, b'h' | b'l') if csi.alternate().is_none() && !csi.numbers().any(affects_cursor) => {}
             _ => return None,
         }
         Some(())
@@ -115,7 +115,7 @@ impl Frame {
 
 /// The columns of text that has no controls, and nothing that joins an earlier cell.
 fn width(text: &[u8]) -> Option<usize> {
-    if text.iter().fold(true, |simple, &byte| simple & is_printable_ascii(byte)) {
+    if is_all_printable_ascii(text) {
         return Some(text.len());
     }
     let is_shift = |character: &char| matches!(character, '\x0e' | '\x0f');

@@ -151,11 +151,7 @@ proptest! {
     fn the_screen_is_that_of_a_model_that_saw_everything(bytes in joined(one_of(NATIVE), 120), chunk in 1..90usize) {
         let memory = Memory::new(&bytes);
         let whole = emulate(&bytes);
-        let mut follower = Follower::new(7, 3, 0);
-        for end in (0..memory.end()).step_by(chunk).chain([memory.end()]) {
-            follower.advance(&memory.log(), end, &mut |_, _| {}).unwrap();
-        }
-        let screen = follower.screen(&memory.log()).unwrap();
+        let screen = memory.follow((7, 3), chunk).0.screen(&memory.log()).unwrap();
         let rows: Vec<String> = whole.screen().rows(0, 7).map(|row| row.trim_end().to_owned()).collect();
         let (row, col) = whole.screen().cursor_position();
         prop_assert_eq!(screen.text, rows.join("\n").trim_end().to_owned());
