@@ -38,7 +38,8 @@ pub fn stopped_file_access(reply: &Reply) -> Option<String> {
 
 /// A program that loads its env file does so at every start, for which leaving the walls is no remedy.
 pub fn advice_on_env_file(reply: &Reply) -> Option<&'static str> {
-    let is_env_file = |entry: &Blocked| entry.kind == BlockedKind::Read && entry.target.contains("/.env");
+    let has_env_name = |path: &str| [".env", ".vars", "/.flaskenv"].iter().any(|piece| path.contains(piece));
+    let is_env_file = |entry: &Blocked| entry.kind == BlockedKind::Read && has_env_name(&entry.target);
     let advice = "to let programs load that env file, the user can list it under `[confine] show` in policy.toml";
     entries(reply).any(is_env_file).then_some(advice)
 }

@@ -44,6 +44,7 @@ pub use fs::{FileSystem, FolderEntry, RealFileSystem};
 pub use grants::GrantKind;
 pub use input::{is_complete, is_short_answer};
 pub use interactive::interactive_shell;
+pub use names::is_env_file;
 use paths::Paths;
 pub use profile::{Profile, UnknownWord};
 pub use rules::{Policy, PolicyError};

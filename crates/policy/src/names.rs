@@ -7,8 +7,17 @@ use serde::Deserialize;
 
 use crate::wildcard::star_matches;
 
-pub(crate) static NAMES: LazyLock<Names> =
-    LazyLock::new(|| toml::from_str(include_str!("../data/names.toml")).expect("tests load this file"));
+pub(crate) static NAMES: LazyLock<Names> = LazyLock::new(|| {
+    let mut names: Names = toml::from_str(include_str!("../data/names.toml")).expect("tests load this file");
+    names.paths.add_env_files();
+    names
+});
+
+/// Whether a file of this name holds real settings for the environment, unlike a template or source code.
+pub fn is_env_file(name: &str) -> bool {
+    let name = name.to_lowercase();
+    NAMES.paths.env_files.contains(&name) && !NAMES.paths.env_templates.contains(&name)
+}
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -36,12 +45,35 @@ pub(crate) struct Variables {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct PathLists {
+    /// Once loaded, it has `env_files` too.
     pub secret: PathList,
+    /// The exceptions to `secret`, which are made from `env_templates`.
+    #[serde(skip)]
     pub not_secret: PathList,
+    env_files: NameList,
+    env_templates: NameList,
+    template_words: NameList,
     pub settings: PathList,
     pub worktree_owners: NameList,
     pub disks: PathList,
     pub program_folders: NameList,
+}
+
+impl PathLists {
+    fn add_env_files(&mut self) {
+        let mut templates = Vec::new();
+        for pattern in self.env_templates.iter() {
+            templates.extend(self.template_words.iter().map(|word| pattern.replace('%', word)));
+        }
+        templates.dedup();
+        self.env_templates = NameList(templates);
+        for name in self.env_files.iter() {
+            self.secret.add(&format!("{name}$"));
+        }
+        for name in self.env_templates.iter() {
+            self.not_secret.add(&format!("{name}$"));
+        }
+    }
 }
 
 #[derive(Deserialize)]
@@ -86,7 +118,7 @@ fn matches(pattern: &str, name: &str) -> bool {
     may_match && star_matches(pattern, name)
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 #[serde(from = "String")]
 pub(crate) struct PathList {
     patterns: Vec<PathPattern>,
@@ -142,20 +174,11 @@ enum Anchor {
 
 impl From<String> for PathList {
     fn from(text: String) -> Self {
-        let patterns: Vec<PathPattern> = text.split_whitespace().map(PathPattern::parse).collect();
-        let mut in_home = NameTree::default();
-        let mut anywhere = NameTree::default();
-        for pattern in &patterns {
-            match pattern.anchor {
-                Anchor::Root => {}
-                Anchor::Home => in_home.add(pattern),
-                Anchor::Anywhere => {
-                    in_home.add(pattern);
-                    anywhere.add(pattern);
-                }
-            }
+        let mut list = Self::default();
+        for pattern in text.split_whitespace() {
+            list.add(pattern);
         }
-        Self { patterns, in_home, anywhere }
+        list
     }
 }
 
@@ -175,7 +198,8 @@ impl PathPattern {
         match self.anchor {
             Anchor::Root => matches_from(0),
             Anchor::Home => path.home_length.is_some_and(matches_from),
-            Anchor::Anywhere => (0..path.names.len()).any(matches_from),
+            Anchor::Anywhere if self.covers_inside => (0..path.names.len()).any(matches_from),
+            Anchor::Anywhere => path.names.len().checked_sub(self.names.len()).is_some_and(matches_from),
         }
     }
 
@@ -194,6 +218,19 @@ pub(crate) struct LowercasePath {
 }
 
 impl PathList {
+    fn add(&mut self, pattern: &str) {
+        let pattern = PathPattern::parse(pattern);
+        match pattern.anchor {
+            Anchor::Root => {}
+            Anchor::Home => self.in_home.add(&pattern),
+            Anchor::Anywhere => {
+                self.in_home.add(&pattern);
+                self.anywhere.add(&pattern);
+            }
+        }
+        self.patterns.push(pattern);
+    }
+
     /// The patterns as they are written, but for a final `$`.
     pub fn written(&self) -> impl Iterator<Item = &str> {
         self.patterns.iter().map(|pattern| pattern.written.as_str())
@@ -201,6 +238,11 @@ impl PathList {
 
     pub fn contains(&self, path: &LowercasePath) -> bool {
         self.patterns.iter().any(|pattern| pattern.matches(path))
+    }
+
+    /// Whether all that lies in `folder` is in the list.
+    pub fn covers_inside(&self, folder: &LowercasePath) -> bool {
+        self.patterns.iter().any(|pattern| pattern.covers_inside && pattern.matches(folder))
     }
 
     /// Whether `path` is a folder in the home folder that holds one of these.

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
 
+use shelld_policy::is_env_file;
 use shelld_protocol::{RpcError, decode_text};
 
 use super::env_syntax::{self, Variable};
@@ -26,8 +27,6 @@ const MAX_CACHED_FOLDERS: usize = 8 * MAX_FOLDERS;
 const TIME_RESOLUTION: Duration = Duration::from_secs(2);
 /// Hidden folders are not entered either.
 const SKIPPED_FOLDERS: [&str; 7] = ["node_modules", "target", "vendor", "venv", "__pycache__", "dist", "build"];
-/// A file with one of these in its name holds examples.
-const TEMPLATE_WORDS: [&str; 5] = ["example", "sample", "template", "tpl", "dist"];
 
 #[derive(Default)]
 pub struct EnvFiles {
@@ -113,10 +112,6 @@ fn list(folder: &Path) -> io::Result<Listing> {
     Ok(listing)
 }
 
-fn is_env_file(name: &str) -> bool {
-    name.starts_with(".env") && !name.split(['.', '-', '_']).any(|word| TEMPLATE_WORDS.contains(&word))
-}
-
 fn read_file(path: &Path) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     // Some password managers put a FIFO there, and opening that would block.
@@ -133,8 +128,9 @@ mod tests {
     #[test]
     fn env_files_are_found_near_the_top_and_above_the_current_folder() {
         let workspace = tempfile::tempdir().unwrap();
-        let read = [".env", ".env.local", "a/b/c/d/e/.env", "apps/web/.envrc"];
-        let not_read = [".env.example", "node_modules/x/.env", "a/b/c/other/.env", "settings"];
+        let read = [".dev.vars", ".env", ".env.local", "prod.env", "a/b/c/d/e/.env", "apps/web/.envrc"];
+        let not_read =
+            [".env.example", "example.env", "config.env.ts", "node_modules/x/.env", "a/b/c/other/.env", "settings"];
         for name in read.iter().chain(&not_read) {
             let path = workspace.path().join(name);
             fs::create_dir_all(path.parent().unwrap()).unwrap();

@@ -5,7 +5,7 @@ use std::path::{Component, Path};
 
 use super::Paths;
 use crate::effect::{Access, FileUse};
-use crate::names::{LowercasePath, NAMES};
+use crate::names::{LowercasePath, NAMES, is_env_file};
 
 #[derive(Debug, Clone, Copy)]
 pub(crate) enum Restriction {
@@ -85,7 +85,7 @@ impl Paths<'_> {
         }
 
         let is_secret = lists.secret.contains(&lowercase) && !lists.not_secret.contains(&lowercase);
-        if is_secret && !self.is_python_environment(given_path) {
+        if is_secret && !self.only_resembles_env_file(given_path, file.access, &lowercase) {
             return Some(Restriction::MayHoldSecrets);
         }
         let reads_config = file.access == Access::Read && path.extension().is_some_and(|extension| extension == "toml");
@@ -152,9 +152,25 @@ impl Paths<'_> {
         LowercasePath { names, home_length }
     }
 
-    /// A Python environment is often called `.env` too.
-    pub fn is_python_environment(&self, path: &Path) -> bool {
-        path.ends_with(".env") && self.fs.is_file(&path.join("pyvenv.cfg"))
+    /// Whether only its name makes a path secret, and it is no env file after all.
+    fn only_resembles_env_file(&self, path: &Path, access: Access, lowercase: &LowercasePath) -> bool {
+        let Some((name, folder)) = lowercase.names.split_last() else { return false };
+        let home_length = lowercase.home_length.filter(|length| *length <= folder.len());
+        let folder = LowercasePath { names: folder.to_vec(), home_length };
+        if !is_env_file(name) || NAMES.paths.secret.covers_inside(&folder) {
+            return false;
+        }
+        if name.starts_with('.') {
+            return self.is_python_environment(path);
+        }
+        // A word such as `process.env` is as often code or a package's folder, and `!.env` is a glob that excludes.
+        let may_be_no_path = access == Access::Mention || name.starts_with('!');
+        self.fs.is_dir(path) || (may_be_no_path && !self.fs.is_file(path))
+    }
+
+    /// A Python environment is often called `.env` too, or `.env-3.12`.
+    pub fn is_python_environment(&self, folder: &Path) -> bool {
+        self.fs.is_file(&folder.join("pyvenv.cfg")) || self.fs.is_dir(&folder.join("conda-meta"))
     }
 }
 

@@ -5,6 +5,7 @@ mod bounds;
 mod changes;
 mod confined;
 mod denials;
+mod env_files;
 mod generator;
 mod grants;
 mod hosts;

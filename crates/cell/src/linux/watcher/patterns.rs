@@ -99,9 +99,9 @@ impl Patterns {
     }
 
     fn is_secret(&self, lowercase: &Path, is_folder: bool) -> bool {
-        // A folder with such a name is a Python environment.
+        // A folder that is named like an env file is a Python environment or a package.
         let is_environment =
-            is_folder && lowercase.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b".env"));
+            is_folder && lowercase.file_name().is_some_and(|name| name.to_string_lossy().contains(".env"));
         self.secrets.matches(lowercase) && !self.not_secrets.matches(lowercase) && !is_environment
     }
 }
@@ -159,7 +159,7 @@ mod tests {
     fn each_path_gets_its_strictest_wall() {
         let globs = |list: &str| list.split(' ').map(String::from).collect();
         let patterns = Patterns::new(&Walls {
-            secrets: globs("**/.env* /home/Me/.config/gh /etc/ssh/*_key"),
+            secrets: globs("**/.env* **/*.env /home/Me/.config/gh /etc/ssh/*_key"),
             not_secrets: globs("**/.env.example"),
             settings: globs("**/.npmrc **/.vscode/tasks.json"),
             active_settings: globs("**/.vscode/tasks.json **/.envrc"),
@@ -171,6 +171,8 @@ mod tests {
         for (path, is_folder, wall) in [
             ("/w/sub/.ENV.local", false, Some(Wall::Secret)),
             ("/w/.env", true, None),
+            ("/w/prod.env", false, Some(Wall::Secret)),
+            ("/w/org.app.env", true, None),
             ("/w/.env.example", false, None),
             ("/w/.envrc", false, Some(Wall::ActiveSetting)),
             ("/w/node_modules/x/.env", false, None),
