@@ -1,15 +1,10 @@
 //! Puts changed files into words, for people and for models. The text is not escaped.
 
-use std::path::PathBuf;
-
 use shelld_protocol::{
-    ChangeKind, ChangedFile, Changes, HistoryParams, Omission, RunId, RunRow, Runs, SkipReason, SkippedFile, Undone,
-    shorten,
+    ChangeKind, ChangedFile, Changes, Omission, RunId, RunRow, SkipReason, SkippedFile, Undone, shorten,
 };
 
 const MAX_PATH_CHARS: usize = 200;
-/// How many of the workspace's latest runs are searched for a command's text.
-const HISTORY_ROWS: usize = 200;
 const COMMAND_CHARS: usize = 60;
 
 /// Such as `1 file`, `3 files and git's state` or `git's state`.
@@ -85,17 +80,6 @@ pub fn name_runs(runs: &[RunId], only_row: Option<&RunRow>) -> String {
         ([first, ..], _) => format!("{} runs since {first}", runs.len()),
         ([], _) => "no run".into(),
     }
-}
-
-/// The call that lists the runs among which [`only_row`] looks.
-pub fn recent_runs(workspace: PathBuf) -> HistoryParams {
-    HistoryParams { workspace, limit: Some(HISTORY_ROWS), before: None }
-}
-
-/// The row of the only run, if there is just one and it is recent.
-pub fn only_row(runs: &[RunId], history: Option<Runs>) -> Option<RunRow> {
-    let [run] = runs else { return None };
-    history?.runs.into_iter().find(|row| row.run == *run)
 }
 
 pub fn why_skipped(file: &SkippedFile) -> String {

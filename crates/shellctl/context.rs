@@ -109,7 +109,7 @@ impl Target {
     }
 
     pub fn read_params(&self) -> ReadParams {
-        ReadParams { workspace: self.workspace.clone(), session: self.session.clone(), ..Default::default() }
+        ReadParams { workspace: self.workspace.clone(), session: Some(self.session.clone()), ..Default::default() }
     }
 
     pub fn send_params(&self) -> SendParams {

@@ -14,6 +14,7 @@ mod hosts;
 mod init;
 mod mcp;
 mod relay;
+mod run_lookup;
 mod shelld_program;
 mod show;
 mod term;

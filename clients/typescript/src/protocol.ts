@@ -49,6 +49,8 @@ export type Action =
       /** The name of the program in the foreground. */
       program: string;
       session: SessionId;
+      /** `text` for a person, with each key by its name, as in `:wq<enter>`. Absent if it has no key. */
+      shown?: string;
       /** The bytes typed, with Enter as a newline. Absent for a secret, and for keys of a person that may be one. */
       text?: string;
     }
@@ -151,10 +153,16 @@ export interface AuditEntries {
 export interface AuditEntry {
   action: Action;
   approval?: ApprovalId;
+  /** For a person's answer: the name of the client that asked. */
+  asked_by?: string;
   at: Timestamp;
   by?: By;
   /** The name of the client that asked, or that answered. */
   client?: string;
+  /** The `reason` that the asking client gave. */
+  client_reason?: string;
+  /** With `by` `person`: the name of that person's client. */
+  decided_by?: string;
   decision?: Decision;
   id: number;
   outcome?: unknown;
@@ -166,8 +174,13 @@ export interface AuditEntry {
   review?: ReviewRecord;
   run?: RunId;
   session?: SessionId;
+  /** For the entry that starts a session: its name. */
+  session_name?: string;
   workspace: string;
 }
+
+/** An audit entry's decision, or `reported` for what a client did itself. */
+export type AuditOutcome = "allow" | "ask" | "deny" | "reported";
 
 /** Something that the walls stopped during a command. */
 export interface Blocked {
@@ -485,6 +498,12 @@ export interface ReviewRecord {
   prompt: string;
 }
 
+/** What `grants.revoke` has removed. */
+export interface Revoked {
+  /** Oldest first. Absent after a call with `grant`. */
+  revoked?: GrantRow[];
+}
+
 /** Who is behind a connection. */
 export type Role = "agent" | "person";
 
@@ -501,20 +520,29 @@ export type RunId = string;
 /** What a row of the history is, if it is not a command. */
 export type RunKind = "undo" | "edit" | (string & {});
 
+/** What has become of a run. Each run has exactly one. */
+export type RunOutcome = "denied" | "running" | "ok" | "failed" | "pending" | "expired";
+
 /** One command. */
 export interface RunRow {
   /** The request that it waited for. */
   approval?: ApprovalId;
   /** What the walls stopped. */
   blocked?: Blocked[];
+  /** What allowed or denied it. Absent until that is decided. */
+  by?: By;
   /** Once it has ended: what it changed in the workspace, if anything. */
   changes?: Changes;
   client?: string;
+  /** The `reason` that the client gave. */
+  client_reason?: string;
   command: string;
   /** It ran inside the walls. */
   confined?: boolean;
   /** The folder it was judged for. */
   cwd: string;
+  /** With `by` `person`: the name of that person's client. */
+  decided_by?: string;
   duration_ms?: number;
   /** Where its output ends. */
   end?: Cursor;
@@ -525,6 +553,8 @@ export interface RunRow {
   not_recorded?: string;
   /** It ran beyond the walls, or asked to. */
   outside?: boolean;
+  /** Why it was allowed or denied. Absent if the profile allowed it, or a person gave no reason. */
+  reason?: string;
   requested_at: Timestamp;
   run: RunId;
   /** Absent for a command. Other rows have no session, and their `command` only describes them. */
@@ -545,14 +575,20 @@ export interface RunRowChange {
   approval?: ApprovalId;
   /** What the walls stopped. */
   blocked?: Blocked[];
+  /** What allowed or denied it. Absent until that is decided. */
+  by?: By;
   /** Once it has ended: what it changed in the workspace, if anything. */
   changes?: Changes;
   client?: string;
+  /** The `reason` that the client gave. */
+  client_reason?: string;
   command: string;
   /** It ran inside the walls. */
   confined?: boolean;
   /** The folder it was judged for. */
   cwd: string;
+  /** With `by` `person`: the name of that person's client. */
+  decided_by?: string;
   duration_ms?: number;
   /** Where its output ends. */
   end?: Cursor;
@@ -565,6 +601,8 @@ export interface RunRowChange {
   not_recorded?: string;
   /** It ran beyond the walls, or asked to. */
   outside?: boolean;
+  /** Why it was allowed or denied. Absent if the profile allowed it, or a person gave no reason. */
+  reason?: string;
   requested_at: Timestamp;
   run: RunId;
   /** Absent for a command. Other rows have no session, and their `command` only describes them. */
@@ -613,6 +651,8 @@ export type SessionId = string;
 
 /** One session. */
 export interface SessionRow {
+  /** The name of the client that made it. */
+  client?: string;
   /** The latest command, cut to 4,096 characters. */
   command?: string;
   /** It is inside the walls. */
@@ -642,6 +682,8 @@ export interface SessionRow {
 
 /** The whole row, as it is now. */
 export interface SessionRowChange {
+  /** The name of the client that made it. */
+  client?: string;
   /** The latest command, cut to 4,096 characters. */
   command?: string;
   /** It is inside the walls. */
@@ -884,8 +926,6 @@ export interface SendParams {
 
 /** Reads a session's output. Only a read without `cursor` or `run` moves the client's default cursor. */
 export interface ReadParams {
-  /** An id or a name. */
-  session: string;
   /** An absolute folder, widened to the enclosing git root. */
   workspace: string;
   /** Where to start. Default: the start of `run`, else the client's default cursor. */
@@ -910,6 +950,8 @@ export interface ReadParams {
   return_if_blocked?: boolean | null;
   /** Read this command's output and exit code. */
   run?: RunId | null;
+  /** An id or a name. Required unless `run` is given. */
+  session?: string | null;
   /** Which stream of a run on pipes. Default: `stdout`. */
   stream?: Stream | null;
   /** What to wait for. Default: `exit` with a `pattern`, else `output` for read and `settled` otherwise. */
@@ -1034,14 +1076,28 @@ export interface UndoParams {
   since?: RunId | null;
 }
 
-/** Lists a workspace's commands, newest first. */
+/** Lists a workspace's commands, newest first. Filters combine, and apply before `limit`. */
 export interface HistoryParams {
   /** An absolute folder, widened to the enclosing git root. */
   workspace: string;
   /** Give only commands older than this one. */
   before?: RunId | null;
+  /** Only those of the client with this name. */
+  client?: string | null;
   /** Default: 50. */
   limit?: number | null;
+  /** Only commands with this outcome. */
+  outcome?: RunOutcome | null;
+  /** Only this command. */
+  run?: RunId | null;
+  /** Only those of the session with this id, or of all that have had this name. */
+  session?: string | null;
+  /** Only those from this time on. */
+  since?: Timestamp | null;
+  /** Only those with this text, in any letter case, in what was asked for or in a reason that a client gave. */
+  text?: string | null;
+  /** Only those before this time. */
+  until?: Timestamp | null;
 }
 
 /** Gives the verdict on some actions, and opens no request. */
@@ -1101,17 +1157,35 @@ export interface GrantsListParams {
   workspace?: string | null;
 }
 
-/** Removes a grant or a saved denial. Only for a person. */
+/** Removes grants and saved denials. If an id is unknown, none is removed. Only for a person. */
 export interface GrantsRevokeParams {
-  grant: GrantId;
+  /** Remove all that were saved for `workspace` or its sessions. Those of the scope `always` stay. */
+  all?: boolean | null;
+  /** Give this, `grants` or `all`. */
+  grant?: GrantId | null;
+  grants?: GrantId[] | null;
+  /** Required with `all`, and only for that. */
+  workspace?: string | null;
 }
 
-/** Lists the audit, newest first. */
+/** Lists the audit, newest first. Filters combine, and apply before `limit`. */
 export interface AuditListParams {
   /** Give only entries older than the one with this `id`. */
   before?: number | null;
+  /** Only those of the client with this name. */
+  client?: string | null;
   /** Default: 50. */
   limit?: number | null;
+  /** Only entries with this decision. */
+  outcome?: AuditOutcome | null;
+  /** Only those of the session with this id, or of all that have had this name. */
+  session?: string | null;
+  /** Only those from this time on. */
+  since?: Timestamp | null;
+  /** Only those with this text, in any letter case, in what was asked for or in a reason that a client gave. */
+  text?: string | null;
+  /** Only those before this time. */
+  until?: Timestamp | null;
   /** Only entries of this workspace. */
   workspace?: string | null;
 }
@@ -1235,7 +1309,7 @@ export interface Methods {
   };
   "grants.revoke": {
     params: GrantsRevokeParams;
-    result: Empty;
+    result: Revoked;
   };
   "audit.list": {
     params: AuditListParams;

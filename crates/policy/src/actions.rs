@@ -183,6 +183,8 @@ pub(crate) fn request_pattern(action: &Action, context: &Context) -> String {
             pattern + command
         }
         Action::Create { env, .. } => format!("{}[{action}]", env_prefix(env.as_ref())),
+        // A key's name could also be typed as text, so only the bytes tell two requests apart.
+        Action::Input { program, text: Some(text), .. } => format!("[type into {program}: {text}]"),
         Action::ReadFile { path } => format!("[read {}]", context.cwd.join(path).display()),
         Action::WriteFile { path, is_delete, .. } => {
             let verb = if *is_delete == Some(true) { "delete" } else { "write" };

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use crate::results::{result, wire_enum};
-use crate::{Env, SessionId};
+use crate::{Env, SessionId, name_keys};
 
 /// Something that a client wants done. Clients may name the first five kinds; the daemon adds the rest.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -59,6 +59,9 @@ pub enum Action {
         /// The bytes typed, with Enter as a newline. Absent for a secret, and for keys of a person that may be one.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         text: Option<String>,
+        /// `text` for a person, with each key by its name, as in `:wq<enter>`. Absent if it has no key.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        shown: Option<String>,
     },
     /// Open a TCP connection from inside the walls.
     Connect {
@@ -83,6 +86,12 @@ impl Action {
     pub fn command(command: impl Into<String>) -> Self {
         Self::Command { command: command.into(), cwd: None, shell: None, env: None, has_unjudged_input: None }
     }
+
+    /// Typing `text` into a program. `None` stands for a secret.
+    pub fn input(session: SessionId, program: impl Into<String>, text: Option<String>) -> Self {
+        let shown = text.as_deref().map(name_keys).filter(|shown| Some(shown) != text.as_ref());
+        Self::Input { session, program: program.into(), text, shown }
+    }
 }
 
 /// One line for a person. It holds the client's text as it came: [`escape`](crate::escape) it before showing it.
@@ -96,9 +105,8 @@ impl std::fmt::Display for Action {
             Self::Fetch { url } => write!(f, "fetch {url}"),
             Self::SearchWeb { query } => write!(f, "search the web for {query}"),
             Self::Create { shell, .. } => write!(f, "start {shell}"),
-            Self::Input { program, text, .. } => {
-                write!(f, "type into {program}: {}", text.as_deref().unwrap_or("[secret]"))
-            }
+            Self::Input { program, text: Some(text), .. } => write!(f, "type into {program}: {}", name_keys(text)),
+            Self::Input { program, text: None, .. } => write!(f, "type into {program}: [secret]"),
             Self::Connect { host, port } => write!(f, "connect to {}", host_and_port(host, *port)),
             Self::Interrupt { session } => write!(f, "interrupt {session}"),
             Self::Close { session } => write!(f, "close {session}"),

@@ -108,16 +108,22 @@ params! {
 }
 
 params! {
-    /// Removes a grant or a saved denial. Only for a person.
+    /// Removes grants and saved denials. If an id is unknown, none is removed. Only for a person.
     RevokeParams;
-    required {
+    optional {
+        /// Give this, `grants` or `all`.
         grant: GrantId,
+        grants: Vec<GrantId>,
+        /// Remove all that were saved for `workspace` or its sessions. Those of the scope `always` stay.
+        all: bool,
+        /// Required with `all`, and only for that.
+        workspace: PathBuf,
     }
 }
 
 params! {
-    /// Lists the audit, newest first.
-    AuditListParams;
+    /// Lists the audit, newest first. Filters combine, and apply before `limit`.
+    AuditListParams with filters;
     optional {
         /// Only entries of this workspace.
         workspace: PathBuf,
@@ -125,6 +131,8 @@ params! {
         limit: usize,
         /// Give only entries older than the one with this `id`.
         before: u64,
+        /// Only entries with this decision.
+        outcome: crate::AuditOutcome,
     }
 }
 
@@ -225,6 +233,15 @@ result! {
 }
 
 result! {
+    /// What `grants.revoke` has removed.
+    Revoked;
+    optional {
+        /// Oldest first. Absent after a call with `grant`.
+        revoked: Vec<GrantRow>,
+    }
+}
+
+result! {
     /// What a reviewing model was asked and what it said, each cut to a bound.
     ReviewRecord;
     always {
@@ -255,7 +272,15 @@ result! {
         client: String,
         /// That client's process id.
         pid: u32,
+        /// The `reason` that the asking client gave.
+        client_reason: String,
+        /// For a person's answer: the name of the client that asked.
+        asked_by: String,
+        /// With `by` `person`: the name of that person's client.
+        decided_by: String,
         session: SessionId,
+        /// For the entry that starts a session: its name.
+        session_name: String,
         run: RunId,
         approval: ApprovalId,
         outcome: serde_json::Value,

@@ -39,7 +39,7 @@ macro_rules! with_methods {
                 "approval.list": ApprovalListParams => Approvals,
                 "approval.resolve": ResolveParams => Empty,
                 "grants.list": GrantListParams => Grants,
-                "grants.revoke": RevokeParams => Empty,
+                "grants.revoke": RevokeParams => Revoked,
                 "audit.list": AuditListParams => AuditEntries,
                 "audit.report": AuditReportParams => Empty,
                 "events.subscribe": SubscribeParams => u64,

@@ -79,6 +79,20 @@ macro_rules! params {
             paths: Vec<PathBuf>,
         ]);
     };
+    (@splice [filters $($rest:ident)*] $head:tt $required:tt [$($optional:tt)*]) => {
+        params!(@splice [$($rest)*] $head $required [$($optional)*
+            /// Only those from this time on.
+            since: crate::Timestamp,
+            /// Only those before this time.
+            until: crate::Timestamp,
+            /// Only those of the session with this id, or of all that have had this name.
+            session: String,
+            /// Only those of the client with this name.
+            client: String,
+            /// Only those with this text, in any letter case, in what was asked for or in a reason that a client gave.
+            text: String,
+        ]);
+    };
     (@splice [] [$(#[$doc:meta])* $name:ident] [$($required:tt)*] [$($(#[$field_doc:meta])* $field:ident: $type:ty,)*]) => {
         $(#[$doc])*
         #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -222,10 +236,10 @@ params! {
     required {
         /// An absolute folder, widened to the enclosing git root.
         workspace: PathBuf,
-        /// An id or a name.
-        session: String,
     }
     optional {
+        /// An id or a name. Required unless `run` is given.
+        session: String,
         /// Read this command's output and exit code.
         run: RunId,
         /// Where to start. Default: the start of `run`, else the client's default cursor.
@@ -348,8 +362,8 @@ params! {
 }
 
 params! {
-    /// Lists a workspace's commands, newest first.
-    HistoryParams;
+    /// Lists a workspace's commands, newest first. Filters combine, and apply before `limit`.
+    HistoryParams with filters;
     required {
         /// An absolute folder, widened to the enclosing git root.
         workspace: PathBuf,
@@ -359,5 +373,9 @@ params! {
         limit: usize,
         /// Give only commands older than this one.
         before: RunId,
+        /// Only this command.
+        run: RunId,
+        /// Only commands with this outcome.
+        outcome: crate::RunOutcome,
     }
 }

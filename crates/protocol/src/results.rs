@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{ApprovalId, Changes, Cursor, RunId, RunKind, SessionId, Timestamp};
+use crate::{ApprovalId, By, Changes, Cursor, RunId, RunKind, SessionId, Timestamp};
 
 /// Declares a result struct: fields that are `always` there, `optional` ones, and `flags` that appear when true.
 macro_rules! result {
@@ -237,6 +237,8 @@ result! {
     }
     optional {
         name: String,
+        /// The name of the client that made it.
+        client: String,
         /// The latest command, cut to 4,096 characters.
         command: String,
         /// The latest command's id.
@@ -279,6 +281,14 @@ result! {
         /// Absent for a one-shot that has not started.
         session: SessionId,
         client: String,
+        /// The `reason` that the client gave.
+        client_reason: String,
+        /// What allowed or denied it. Absent until that is decided.
+        by: By,
+        /// With `by` `person`: the name of that person's client.
+        decided_by: String,
+        /// Why it was allowed or denied. Absent if the profile allowed it, or a person gave no reason.
+        reason: String,
         /// The request that it waited for.
         approval: ApprovalId,
         exit_code: i32,

@@ -3,10 +3,9 @@
 use std::ops::Deref;
 
 use shelld_client::Client;
-use shelld_protocol::{Action, ApprovalRow, HistoryParams, RunRow};
+use shelld_protocol::{Action, ApprovalRow, RunRow};
 
-/// How many of the workspace's latest commands are searched for the one that wants to connect.
-const HISTORY_ROWS: usize = 500;
+use crate::run_lookup::RunLookup;
 
 #[derive(Default)]
 pub struct Request {
@@ -17,18 +16,17 @@ pub struct Request {
 
 impl Request {
     pub fn look_up(client: &Client, row: ApprovalRow) -> Self {
-        let history = Self::history_params(&row).and_then(|params| client.call(&params).ok());
-        Self::new(row, history.unwrap_or_default().runs)
+        let run = Self::lookup(&row).and_then(|lookup| lookup.fetch(client));
+        Self::new(row, run)
     }
 
-    /// The call that lists the runs for [`new`](Self::new), if it needs any.
-    pub fn history_params(row: &ApprovalRow) -> Option<HistoryParams> {
-        let params = HistoryParams { workspace: row.workspace.clone(), limit: Some(HISTORY_ROWS), before: None };
-        (is_for_connections(row) || is_for_undo(row)).then_some(params)
+    /// The lookup of the run for [`new`](Self::new), if it needs one.
+    pub fn lookup(row: &ApprovalRow) -> Option<RunLookup> {
+        let run = row.run.as_ref().filter(|_| is_for_connections(row) || is_for_undo(row))?;
+        Some(RunLookup::new(&row.workspace, run))
     }
 
-    pub fn new(row: ApprovalRow, runs: Vec<RunRow>) -> Self {
-        let run = runs.into_iter().find(|run| Some(&run.run) == row.run.as_ref());
+    pub fn new(row: ApprovalRow, run: Option<RunRow>) -> Self {
         Self { command: run.map(|run| run.command), row }
     }
 }

@@ -67,7 +67,7 @@ impl Follower {
         connections: &mut WaitingConnections,
     ) -> Result<Stopped> {
         // The id replaces a name, because the name may pass to another session.
-        self.base_params.session.clone_from(&first_reply.session.0);
+        self.base_params.session = Some(first_reply.session.0.clone());
         let mut printer = Printer::new(&self.base_params, self.copies_stderr);
         let mut reply = first_reply;
         let mut waited_for = Until::Output;

@@ -149,11 +149,11 @@ impl Approvals {
         let abandoned = || call.wait_until_abandoned();
         let open = self.agent.call(call.client_name(), ApprovalListParams::default(), abandoned).await.ok()?;
         let row = open.approvals.into_iter().find(|row| row.approval == *approval)?;
-        let runs = match Request::history_params(&row) {
-            Some(params) => self.agent.call(call.client_name(), params, abandoned).await.ok()?.runs,
-            None => Vec::new(),
+        let run = match Request::lookup(&row) {
+            Some(lookup) => lookup.row_in(self.agent.call(call.client_name(), lookup.params(), abandoned).await.ok()),
+            None => None,
         };
-        let form = form::build(&Request::new(row, runs))?;
+        let form = form::build(&Request::new(row, run))?;
         // A host that itself runs inside a session cannot speak for a person, and is refused here.
         self.person.call(call.client_name(), InfoParams {}, abandoned).await.ok()?;
         Some(form)

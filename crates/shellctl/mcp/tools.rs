@@ -21,6 +21,7 @@ use super::connection::DaemonConnection;
 use super::render;
 use super::waiting::{Wait, WaitingConnections};
 use crate::flags;
+use crate::run_lookup::RunLookup;
 
 const MAX_LISTED_SESSIONS: usize = 100;
 const MAX_CONTEXT_LINES: usize = 20;
@@ -72,7 +73,7 @@ impl Tools {
                 self.call_directly(call, params.clone()).await?;
                 // An interrupt's own reply would leave its output to be read a second time.
                 let InterruptParams { workspace, session, mask, .. } = params;
-                self.read(call, ReadParams { workspace, session, mask, ..Default::default() }).await
+                self.read(call, ReadParams { workspace, session: Some(session), mask, ..Default::default() }).await
             }
             "terminal_close" => {
                 let params: CloseParams = arguments.into_params(workspace)?;
@@ -95,8 +96,11 @@ impl Tools {
                 let params =
                     |waits: Waits| UndoParams { approval_wait_ms: Some(waits.for_approval_ms), ..given.clone() };
                 let undone = self.approvals.call(call, params).await.map_err(changes::without_session_advice)?;
-                let history = self.call_directly(call, crate::changes::recent_runs(workspace.into())).await.ok();
-                Ok(changes::undone(&undone, crate::changes::only_row(&undone.runs, history).as_ref()))
+                let mut row = None;
+                if let Some(lookup) = RunLookup::of_only(workspace.as_ref(), &undone.runs) {
+                    row = lookup.row_in(self.call_directly(call, lookup.params()).await.ok());
+                }
+                Ok(changes::undone(&undone, row.as_ref()))
             }
             _ => Err(CallError::Failed(format!("there is no tool {tool}"))),
         }
@@ -199,7 +203,7 @@ impl Tools {
         let ReadParams { workspace, until, pattern, max_bytes, mask, .. } = params.clone();
         let wait = Wait { workspace, deadline, until, pattern, max_bytes, mask, read: Some(params) };
         let reply = self.connections.go_on(call, &self.approvals, first, wait).await?;
-        Ok(self.render_reply(&reply, Some(&given.session), &given.workspace, Some(&given)))
+        Ok(self.render_reply(&reply, given.session.as_deref(), &given.workspace, Some(&given)))
     }
 
     /// For the methods that never need approval.

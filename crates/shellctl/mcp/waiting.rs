@@ -170,7 +170,7 @@ impl Wait {
     fn session_params(&self, reply: &Reply) -> ReadParams {
         ReadParams {
             workspace: self.workspace.clone(),
-            session: reply.session.0.clone(),
+            session: Some(reply.session.0.clone()),
             stream: self.read.as_ref().and_then(|read| read.stream),
             mask: self.mask,
             ..Default::default()

@@ -109,7 +109,7 @@ pub fn attach(
 
 /// Returns the latest commands that were started in the session, oldest first.
 fn fetch_history(client: &Client, row: &SessionRow) -> Result<Vec<String>> {
-    let params = HistoryParams { workspace: row.workspace.clone(), limit: Some(HISTORY_ROWS), before: None };
+    let params = HistoryParams { workspace: row.workspace.clone(), limit: Some(HISTORY_ROWS), ..Default::default() };
     let newest_first = client.call(&params)?.runs;
     let mut commands = Vec::new();
     for run in newest_first.into_iter().rev() {

@@ -27,7 +27,8 @@ pub struct Args {
 
 pub fn run(context: &Context, Args { all, limit, before }: Args) -> Result<i32> {
     let workspace = if all { None } else { Some(context.workspace()?) };
-    let answer = context.connect_as_agent()?.call_raw(&AuditListParams { workspace, limit, before })?;
+    let answer =
+        context.connect_as_agent()?.call_raw(&AuditListParams { workspace, limit, before, ..Default::default() })?;
     let cells = |entry: &AuditEntry| {
         // The table leaves out a column that has only dashes.
         let workspace = if all { Some(show::path(&entry.workspace)) } else { None };

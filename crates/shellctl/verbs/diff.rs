@@ -9,6 +9,7 @@ use unicode_width::UnicodeWidthStr;
 use super::run_choice::RunChoice;
 use crate::context::Context;
 use crate::failure::Result;
+use crate::run_lookup::RunLookup;
 use crate::show::{self, Style};
 use crate::{changes, flags};
 
@@ -59,8 +60,8 @@ pub fn run(context: &Context, args: Args) -> Result<i32> {
         }
         let mut title = None;
         if io::stdout().is_terminal() {
-            let history = client.call(&changes::recent_runs(params.workspace.clone())).ok();
-            title = Some(changes::name_runs(&diff.runs, changes::only_row(&diff.runs, history).as_ref()));
+            let row = RunLookup::of_only(&params.workspace, &diff.runs).and_then(|lookup| lookup.fetch(&client));
+            title = Some(changes::name_runs(&diff.runs, row.as_ref()));
         }
         args.print(diff, title)?;
         if !args.stat {

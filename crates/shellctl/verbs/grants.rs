@@ -46,7 +46,7 @@ fn list(context: &Context) -> Result<i32> {
 }
 
 fn revoke(context: &Context, grant: GrantId) -> Result<i32> {
-    let answer = context.connect_as_person()?.call_raw(&RevokeParams { grant })?;
+    let answer = context.connect_as_person()?.call_raw(&RevokeParams { grant: Some(grant), ..Default::default() })?;
     context.print_result(&answer, |_| Ok(()))
 }
 

@@ -25,7 +25,12 @@ pub struct Args {
 }
 
 pub fn run(context: &Context, args: Args) -> Result<i32> {
-    let params = HistoryParams { workspace: context.workspace()?, limit: args.limit, before: args.before.map(RunId) };
+    let params = HistoryParams {
+        workspace: context.workspace()?,
+        limit: args.limit,
+        before: args.before.map(RunId),
+        ..Default::default()
+    };
     let answer = context.connect_as_agent()?.call_raw(&params)?;
     context.print_result(&answer, |history| {
         let headings = ["RUN", "SESSION", "WHEN", "CLIENT", "STATUS", "EXIT", "TOOK", "WALLS", "CHANGED", "COMMAND"];

@@ -6,6 +6,7 @@ use shelld_protocol::{ChangeKind, ErrorKind, RunKind, RunRow, UndoParams, Undone
 use super::run_choice::RunChoice;
 use crate::context::Context;
 use crate::failure::{Failure, Result};
+use crate::run_lookup::RunLookup;
 use crate::show::{self, Style};
 use crate::{ask, changes, flags};
 
@@ -47,8 +48,8 @@ pub fn run(context: &Context, args: Args) -> Result<i32> {
     let answer = ask::call_with_approval(context, &client, &params, &args.approval).map_err(with_flag_names)?;
     context.print_result(&answer, |undone| {
         if undone.total > 0 || undone.repositories.is_some() {
-            let history = client.call(&changes::recent_runs(params.workspace.clone())).ok();
-            print(undone, changes::only_row(&undone.runs, history).as_ref())?;
+            let row = RunLookup::of_only(&params.workspace, &undone.runs).and_then(|lookup| lookup.fetch(&client));
+            print(undone, row.as_ref())?;
         } else if undone.runs.is_empty() || params.paths.is_some() {
             show::note(format_args!("nothing to undo: {}", args.choice.explain_nothing()));
         } else if undone.skipped.is_none() {

@@ -60,7 +60,7 @@ class AsyncMethods(ABC):
         return cast("protocol.Undone", await self.call("undo", **params))
 
     async def history(self, **params: Unpack[protocol.HistoryParams]) -> protocol.Runs:
-        """Lists a workspace's commands, newest first."""
+        """Lists a workspace's commands, newest first. Filters combine, and apply before `limit`."""
         return cast("protocol.Runs", await self.call("history", **params))
 
     async def approval_check(self, **params: Unpack[protocol.ApprovalCheckParams]) -> protocol.Verdict:
@@ -83,12 +83,12 @@ class AsyncMethods(ABC):
         """Lists what answers wider than `once` have saved: grants, and denials."""
         return cast("protocol.Grants", await self.call("grants.list", **params))
 
-    async def grants_revoke(self, **params: Unpack[protocol.GrantsRevokeParams]) -> protocol.Empty:
-        """Removes a grant or a saved denial. Only for a person."""
-        return cast("protocol.Empty", await self.call("grants.revoke", **params))
+    async def grants_revoke(self, **params: Unpack[protocol.GrantsRevokeParams]) -> protocol.Revoked:
+        """Removes grants and saved denials. If an id is unknown, none is removed. Only for a person."""
+        return cast("protocol.Revoked", await self.call("grants.revoke", **params))
 
     async def audit_list(self, **params: Unpack[protocol.AuditListParams]) -> protocol.AuditEntries:
-        """Lists the audit, newest first."""
+        """Lists the audit, newest first. Filters combine, and apply before `limit`."""
         return cast("protocol.AuditEntries", await self.call("audit.list", **params))
 
     async def audit_report(self, **params: Unpack[protocol.AuditReportParams]) -> protocol.Empty:
@@ -161,7 +161,7 @@ class Methods(ABC):
         return cast("protocol.Undone", self.call("undo", **params))
 
     def history(self, **params: Unpack[protocol.HistoryParams]) -> protocol.Runs:
-        """Lists a workspace's commands, newest first."""
+        """Lists a workspace's commands, newest first. Filters combine, and apply before `limit`."""
         return cast("protocol.Runs", self.call("history", **params))
 
     def approval_check(self, **params: Unpack[protocol.ApprovalCheckParams]) -> protocol.Verdict:
@@ -184,12 +184,12 @@ class Methods(ABC):
         """Lists what answers wider than `once` have saved: grants, and denials."""
         return cast("protocol.Grants", self.call("grants.list", **params))
 
-    def grants_revoke(self, **params: Unpack[protocol.GrantsRevokeParams]) -> protocol.Empty:
-        """Removes a grant or a saved denial. Only for a person."""
-        return cast("protocol.Empty", self.call("grants.revoke", **params))
+    def grants_revoke(self, **params: Unpack[protocol.GrantsRevokeParams]) -> protocol.Revoked:
+        """Removes grants and saved denials. If an id is unknown, none is removed. Only for a person."""
+        return cast("protocol.Revoked", self.call("grants.revoke", **params))
 
     def audit_list(self, **params: Unpack[protocol.AuditListParams]) -> protocol.AuditEntries:
-        """Lists the audit, newest first."""
+        """Lists the audit, newest first. Filters combine, and apply before `limit`."""
         return cast("protocol.AuditEntries", self.call("audit.list", **params))
 
     def audit_report(self, **params: Unpack[protocol.AuditReportParams]) -> protocol.Empty:

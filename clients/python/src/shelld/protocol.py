@@ -64,6 +64,8 @@ class InputAction(TypedDict):
     program: str
     """The name of the program in the foreground."""
     session: SessionId
+    shown: NotRequired[str]
+    """`text` for a person, with each key by its name, as in `:wq<enter>`. Absent if it has no key."""
     text: NotRequired[str]
     """The bytes typed, with Enter as a newline. Absent for a secret, and for keys of a person that may be one."""
 
@@ -218,10 +220,16 @@ class AuditEntry(TypedDict):
     """One action in the audit: the decision on it, or the outcome that a client reported."""
     action: Action
     approval: NotRequired[ApprovalId]
+    asked_by: NotRequired[str]
+    """For a person's answer: the name of the client that asked."""
     at: Timestamp
     by: NotRequired[By]
     client: NotRequired[str]
     """The name of the client that asked, or that answered."""
+    client_reason: NotRequired[str]
+    """The `reason` that the asking client gave."""
+    decided_by: NotRequired[str]
+    """With `by` `person`: the name of that person's client."""
     decision: NotRequired[Decision]
     id: int
     outcome: NotRequired[Any]
@@ -233,12 +241,17 @@ class AuditEntry(TypedDict):
     review: NotRequired[ReviewRecord]
     run: NotRequired[RunId]
     session: NotRequired[SessionId]
+    session_name: NotRequired[str]
+    """For the entry that starts a session: its name."""
     workspace: str
 
 
 class AuditEntries(TypedDict):
     """Audit entries, newest first."""
     entries: list[AuditEntry]
+
+AuditOutcome: TypeAlias = Literal["allow", "ask", "deny", "reported"]
+"""An audit entry's decision, or `reported` for what a client did itself."""
 
 BlockedKind: TypeAlias = Literal["read", "write", "connect"] | str
 """What kind of act the walls stopped."""
@@ -354,6 +367,8 @@ State: TypeAlias = Literal["idle", "running", "waiting_for_input", "waiting_for_
 
 class SessionRowChange(TypedDict):
     """The whole row, as it is now."""
+    client: NotRequired[str]
+    """The name of the client that made it."""
     command: NotRequired[str]
     """The latest command, cut to 4,096 characters."""
     confined: NotRequired[bool]
@@ -395,14 +410,20 @@ class RunRowChange(TypedDict):
     """The request that it waited for."""
     blocked: NotRequired[list[Blocked]]
     """What the walls stopped."""
+    by: NotRequired[By]
+    """What allowed or denied it. Absent until that is decided."""
     changes: NotRequired[Changes]
     """Once it has ended: what it changed in the workspace, if anything."""
     client: NotRequired[str]
+    client_reason: NotRequired[str]
+    """The `reason` that the client gave."""
     command: str
     confined: NotRequired[bool]
     """It ran inside the walls."""
     cwd: str
     """The folder it was judged for."""
+    decided_by: NotRequired[str]
+    """With `by` `person`: the name of that person's client."""
     duration_ms: NotRequired[int]
     end: NotRequired[Cursor]
     """Where its output ends."""
@@ -415,6 +436,8 @@ class RunRowChange(TypedDict):
     """Why its changes are not recorded, and cannot be undone."""
     outside: NotRequired[bool]
     """It ran beyond the walls, or asked to."""
+    reason: NotRequired[str]
+    """Why it was allowed or denied. Absent if the profile allowed it, or a person gave no reason."""
     requested_at: Timestamp
     run: RunId
     run_kind: NotRequired[RunKind]
@@ -585,6 +608,12 @@ class Reply(TypedDict):
     stderr_omitted: NotRequired[Span]
     """What was elided from `stderr`: pass it to `read` with `stream: \"stderr\"`."""
 
+
+class Revoked(TypedDict):
+    """What `grants.revoke` has removed."""
+    revoked: NotRequired[list[GrantRow]]
+    """Oldest first. Absent after a call with `grant`."""
+
 Role: TypeAlias = Literal["agent", "person"]
 """Who is behind a connection."""
 
@@ -595,6 +624,9 @@ class RpcError(TypedDict):
     data: ErrorData
     message: str
 
+RunOutcome: TypeAlias = Literal["denied", "running", "ok", "failed", "pending", "expired"]
+"""What has become of a run. Each run has exactly one."""
+
 
 class RunRow(TypedDict):
     """One command."""
@@ -602,14 +634,20 @@ class RunRow(TypedDict):
     """The request that it waited for."""
     blocked: NotRequired[list[Blocked]]
     """What the walls stopped."""
+    by: NotRequired[By]
+    """What allowed or denied it. Absent until that is decided."""
     changes: NotRequired[Changes]
     """Once it has ended: what it changed in the workspace, if anything."""
     client: NotRequired[str]
+    client_reason: NotRequired[str]
+    """The `reason` that the client gave."""
     command: str
     confined: NotRequired[bool]
     """It ran inside the walls."""
     cwd: str
     """The folder it was judged for."""
+    decided_by: NotRequired[str]
+    """With `by` `person`: the name of that person's client."""
     duration_ms: NotRequired[int]
     end: NotRequired[Cursor]
     """Where its output ends."""
@@ -620,6 +658,8 @@ class RunRow(TypedDict):
     """Why its changes are not recorded, and cannot be undone."""
     outside: NotRequired[bool]
     """It ran beyond the walls, or asked to."""
+    reason: NotRequired[str]
+    """Why it was allowed or denied. Absent if the profile allowed it, or a person gave no reason."""
     requested_at: Timestamp
     run: RunId
     run_kind: NotRequired[RunKind]
@@ -659,6 +699,8 @@ ScreenFormat: TypeAlias = Literal["text", "ansi"]
 
 class SessionRow(TypedDict):
     """One session."""
+    client: NotRequired[str]
+    """The name of the client that made it."""
     command: NotRequired[str]
     """The latest command, cut to 4,096 characters."""
     confined: NotRequired[bool]
@@ -870,8 +912,6 @@ class SendParams(TypedDict):
 
 
 class ReadParams(TypedDict):
-    session: str
-    """An id or a name."""
     workspace: str | PathLike[str]
     """An absolute folder, widened to the enclosing git root."""
     cursor: NotRequired[Cursor | None]
@@ -896,6 +936,8 @@ class ReadParams(TypedDict):
     """Also return as soon as a connection from inside the walls waits for a person."""
     run: NotRequired[RunId | None]
     """Read this command's output and exit code."""
+    session: NotRequired[str | None]
+    """An id or a name. Required unless `run` is given."""
     stream: NotRequired[Stream | None]
     """Which stream of a run on pipes. Default: `stdout`."""
     until: NotRequired[Until | None]
@@ -1017,8 +1059,22 @@ class HistoryParams(TypedDict):
     """An absolute folder, widened to the enclosing git root."""
     before: NotRequired[RunId | None]
     """Give only commands older than this one."""
+    client: NotRequired[str | None]
+    """Only those of the client with this name."""
     limit: NotRequired[int | None]
     """Default: 50."""
+    outcome: NotRequired[RunOutcome | None]
+    """Only commands with this outcome."""
+    run: NotRequired[RunId | None]
+    """Only this command."""
+    session: NotRequired[str | None]
+    """Only those of the session with this id, or of all that have had this name."""
+    since: NotRequired[Timestamp | None]
+    """Only those from this time on."""
+    text: NotRequired[str | None]
+    """Only those with this text, in any letter case, in what was asked for or in a reason that a client gave."""
+    until: NotRequired[Timestamp | None]
+    """Only those before this time."""
 
 
 class ApprovalCheckParams(TypedDict):
@@ -1074,14 +1130,32 @@ class GrantsListParams(TypedDict):
 
 
 class GrantsRevokeParams(TypedDict):
-    grant: GrantId
+    all: NotRequired[bool | None]
+    """Remove all that were saved for `workspace` or its sessions. Those of the scope `always` stay."""
+    grant: NotRequired[GrantId | None]
+    """Give this, `grants` or `all`."""
+    grants: NotRequired[list[GrantId] | None]
+    workspace: NotRequired[str | PathLike[str] | None]
+    """Required with `all`, and only for that."""
 
 
 class AuditListParams(TypedDict):
     before: NotRequired[int | None]
     """Give only entries older than the one with this `id`."""
+    client: NotRequired[str | None]
+    """Only those of the client with this name."""
     limit: NotRequired[int | None]
     """Default: 50."""
+    outcome: NotRequired[AuditOutcome | None]
+    """Only entries with this decision."""
+    session: NotRequired[str | None]
+    """Only those of the session with this id, or of all that have had this name."""
+    since: NotRequired[Timestamp | None]
+    """Only those from this time on."""
+    text: NotRequired[str | None]
+    """Only those with this text, in any letter case, in what was asked for or in a reason that a client gave."""
+    until: NotRequired[Timestamp | None]
+    """Only those before this time."""
     workspace: NotRequired[str | PathLike[str] | None]
     """Only entries of this workspace."""
 

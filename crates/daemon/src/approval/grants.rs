@@ -1,12 +1,14 @@
 //! What answers wider than `once` have saved: grants, and denials in the same form.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, Weak};
 
 use shelld_policy::Judgement;
 use shelld_protocol::{
-    ApprovalRow, Decision, ErrorKind, GrantId, GrantRow, GrantRule, RpcError, Scope, SessionId, Timestamp,
+    ApprovalRow, Decision, ErrorKind, GrantId, GrantRow, GrantRule, RpcError, Scope, SessionId, Timestamp, limits,
+    shorten,
 };
 
 use super::caller::Caller;
@@ -147,15 +149,19 @@ impl Grants {
         wanted.map(|grant| grant.row.clone()).collect()
     }
 
-    /// Blocks.
-    pub fn revoke(&self, id: &GrantId) -> Result<(), RpcError> {
+    /// Removes all of them or, if one is unknown, none. Gives what it has removed. Blocks.
+    pub fn revoke(&self, ids: &[GrantId]) -> Result<Vec<GrantRow>, RpcError> {
         let mut all = lock(&self.all);
-        let Some(index) = all.iter().position(|grant| grant.row.grant == *id) else {
-            return Err(ErrorKind::NotFound.because(format!("there is no grant {:?}; see `shellctl grants`", id.0)));
-        };
-        self.services.store.commit(vec![Write::Revoke(id.clone())])?;
+        let wanted: BTreeSet<&GrantId> = ids.iter().collect();
+        let known: BTreeSet<&GrantId> = all.iter().map(|grant| &grant.row.grant).collect();
+        let unknown: Vec<String> = wanted.difference(&known).map(|id| format!("{:?}", id.0)).collect();
+        if !unknown.is_empty() {
+            let unknown = shorten(&unknown.join(" or "), limits::NOTE_BYTES);
+            let message = format!("there is no grant {unknown}, so nothing was revoked; see `shellctl grants`");
+            return Err(ErrorKind::NotFound.because(message));
+        }
+        self.services.store.commit(wanted.iter().map(|&id| Write::Revoke(id.clone())).collect())?;
         self.revision.fetch_add(1, Ordering::SeqCst);
-        all.remove(index);
-        Ok(())
+        Ok(all.extract_if(.., |grant| wanted.contains(&grant.row.grant)).map(|grant| grant.row).collect())
     }
 }

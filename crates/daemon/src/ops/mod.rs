@@ -14,6 +14,7 @@ mod perform;
 mod placeholders;
 mod reply;
 mod run_choice;
+mod session_of_run;
 
 pub use self::call::Call;
 pub use self::client::{CallGuard, Client, MAX_CALLS};

@@ -202,7 +202,7 @@ impl Input {
 
 impl InputTarget<'_> {
     fn action(&self, text: Option<String>) -> Action {
-        Action::Input { session: self.session.clone(), program: self.foreground.program.clone(), text }
+        Action::input(self.session.clone(), &self.foreground.program, text)
     }
 }
 

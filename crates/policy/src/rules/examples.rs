@@ -44,9 +44,7 @@ fn example_action(matcher: &Matcher, example: &str, home: &Path) -> Action {
             let (host, port) = Url::parse(&with_scheme(example)).host_and_port();
             Action::Connect { host, port }
         }
-        Matcher::InputTo(_) => {
-            Action::Input { session: Default::default(), program: example.into(), text: Some("text".into()) }
-        }
+        Matcher::InputTo(_) => Action::input(Default::default(), example, Some("text".into())),
         _ => Action::command(example),
     }
 }

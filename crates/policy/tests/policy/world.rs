@@ -26,7 +26,7 @@ pub fn rule(decision: &str, fields: &str) -> String {
 }
 
 pub fn input(program: &str, text: Option<&str>) -> Action {
-    Action::Input { session: Default::default(), program: program.into(), text: text.map(Into::into) }
+    Action::input(Default::default(), program, text.map(Into::into))
 }
 
 pub struct World {

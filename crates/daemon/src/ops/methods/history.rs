@@ -17,6 +17,10 @@ impl Handler for HistoryParams {
         if self.before.is_some() && before.is_none() {
             return Err(RpcError::invalid_param("before", "it is not the id of a run"));
         }
+        if let Some(id) = &self.run {
+            let row = blocking(|| call.daemon.services.store.run(id))?;
+            return Ok(Runs { runs: row.into_iter().filter(|row| workspace.owns(&row.workspace)).collect() });
+        }
         let limit = validate::row_limit(self.limit, DEFAULT_ROWS);
         let runs = blocking(|| call.daemon.services.store.history(&workspace.root, before, limit))?;
         Ok(Runs { runs })

@@ -7,13 +7,18 @@ use crate::ops::call::Call;
 use crate::ops::handler::Handler;
 use crate::ops::perform::Outcome;
 use crate::ops::reply::{PendingReply, prepare_masking, stream_index};
+use crate::ops::session_of_run::session_of_run;
 use crate::session::STDERR;
 use crate::session::read::{self, ReplyOptions, Selection};
 
 impl Handler for ReadParams {
     async fn handle(self, call: Call) -> Result<Reply, RpcError> {
         let options = ReplyOptions::try_from(&self)?;
-        let session = call.session(&self.workspace, &self.session).await?;
+        let session = match (&self.session, &self.run) {
+            (Some(key), _) => call.session(&self.workspace, key).await?,
+            (None, Some(run)) => session_of_run(&call, &self.workspace, run).await?,
+            (None, None) => return Err(RpcError::invalid_param("session", "it is required unless `run` is given")),
+        };
         let stream = stream_index(&session, self.stream)?;
         let named_run = self.run.as_ref().map(|id| session.find_run(id)).transpose()?;
         if let Some(run) = &named_run {
