@@ -65,6 +65,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         workspace_policy: None,
         broken: None,
         grants: &[],
+        fingerprint: None,
         read_only: false,
         placement: Placement::Unconfined("this is a test"),
         workspace: Path::new("/work/app"),

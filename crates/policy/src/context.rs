@@ -42,6 +42,8 @@ pub struct Context<'a> {
     pub broken: Option<&'a PolicyError>,
     /// The grants and saved denials that hold for this request.
     pub grants: &'a [GrantRule],
+    /// Gives the keyed hash of a pattern. Without it, a rule that was saved without its tokens covers nothing.
+    pub fingerprint: Option<&'a dyn Fn(&str) -> String>,
     /// Whether to judge under the `read-only` profile, whatever the policy says.
     pub read_only: bool,
     pub placement: Placement<'a>,
@@ -66,6 +68,7 @@ impl<'a> Context<'a> {
             workspace_policy: None,
             broken: None,
             grants: &[],
+            fingerprint: None,
             read_only: false,
             placement: Placement::Unconfined("the caller may act by itself"),
             workspace,

@@ -41,7 +41,7 @@ use decide::Judge;
 pub use decide::strictness;
 use effect::Effect;
 pub use fs::{FileSystem, FolderEntry, RealFileSystem};
-pub use grants::GrantKind;
+pub use grants::{GrantKind, fingerprint_in, with_fingerprint};
 pub use input::{is_complete, is_short_answer};
 pub use interactive::interactive_shell;
 pub use names::is_env_file;

@@ -26,6 +26,7 @@ pub(crate) struct Names {
     pub paths: PathLists,
     pub walls: WallLists,
     pub programs: Programs,
+    pub tests: TestLists,
 }
 
 #[derive(Deserialize)]
@@ -89,6 +90,42 @@ pub(crate) struct WallLists {
 #[serde(deny_unknown_fields)]
 pub(crate) struct Programs {
     pub with_history: NameList,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct TestLists {
+    pub launchers: PhraseList,
+    pub launcher_flags: NameList,
+    pub runners: PhraseList,
+    pub script_runners: PhraseList,
+    pub file_stems: NameList,
+    pub script_endings: NameList,
+    pub folders: NameList,
+    pub choosing_flags: NameList,
+    pub quiet_flags: NameList,
+}
+
+/// Programs, each with its first arguments.
+#[derive(Deserialize)]
+#[serde(from = "String")]
+pub(crate) struct PhraseList(Vec<NameList>);
+
+impl From<String> for PhraseList {
+    fn from(text: String) -> Self {
+        Self(text.split(',').map(|phrase| phrase.to_owned().into()).collect())
+    }
+}
+
+impl PhraseList {
+    /// The number of words in the longest phrase with which a command starts.
+    pub fn longest_match(&self, program: &str, args: &[String]) -> Option<usize> {
+        let is_match = |phrase: &&NameList| {
+            let mut words = std::iter::once(program).chain(args.iter().map(String::as_str));
+            phrase.iter().all(|pattern| words.next().is_some_and(|word| matches(pattern, word)))
+        };
+        self.0.iter().filter(is_match).map(|phrase| phrase.0.len()).max()
+    }
 }
 
 #[derive(Deserialize)]

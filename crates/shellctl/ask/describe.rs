@@ -87,6 +87,7 @@ pub fn rule(rule: &GrantRule) -> String {
     match rule.denied().unwrap_or(&rule.kind) {
         "command" => format!("`{pattern}` with any arguments"),
         "exact" | "request" => format!("exactly `{pattern}`"),
+        "test" => format!("`{pattern}` for any of the workspace's tests"),
         "write" => format!("writing {pattern}"),
         "run" => format!("running {pattern}"),
         "url" => format!("fetching {pattern}"),

@@ -72,3 +72,30 @@ fn a_new_grant_releases_the_other_calls_that_it_covers() {
     }
     assert!(client.approvals().is_empty());
 }
+
+#[test]
+fn a_saved_answer_holds_no_token_and_covers_only_the_same_one() {
+    let daemon = TestDaemon::new(CAUTIOUS);
+    let mut client = daemon.start();
+    let cases = [
+        ("curl -H 'Authorization: Bearer made-up-1' https://example.com/a", "allow"),
+        ("API_TOKEN=made-up-1 deploy --password made-up-1", "allow"),
+        ("$tool --token=made-up-1", "allow"),
+        ("git clone https://me:made-up-1@example.com/a", "deny"),
+    ];
+    for (command, decision) in cases {
+        let action = json!({ "action": { "kind": "command", "command": command } });
+        let approval = client.needs_approval("approval.request", action);
+        assert_lacks(&client.approvals()[0]["rules"].to_string(), "made-up");
+        client.resolve(&approval, decision, "always");
+    }
+    let mut client = daemon.restart();
+    let grants = client.rows("grants.list", "grants");
+    assert_lacks(&json!(grants).to_string(), "made-up");
+    for (command, decision) in cases {
+        assert_eq!(client.check(command), decision, "{command}");
+        assert_eq!(client.check(&command.replace("made-up-1", "made-up-2")), "ask", "{command}");
+    }
+    let request = grants.iter().find(|grant| grant["rule"]["kind"] == "request").unwrap();
+    assert_eq!(client.check(text(&request["rule"]["pattern"])), "ask");
+}

@@ -5,13 +5,14 @@ use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, Weak};
 
-use shelld_policy::Judgement;
+use shelld_policy::{Judgement, fingerprint_in};
 use shelld_protocol::{
     ApprovalRow, Decision, ErrorKind, GrantId, GrantRow, GrantRule, RpcError, Scope, SessionId, Timestamp, limits,
     shorten,
 };
 
 use super::caller::Caller;
+use super::grant_tokens::hide_tokens;
 use crate::services::Services;
 use crate::store::Write;
 use crate::util::ids;
@@ -36,6 +37,19 @@ struct Grant {
 pub(super) fn denials_for(judgement: &Judgement) -> Vec<GrantRule> {
     let rules = if judgement.grants.is_empty() { &judgement.requests } else { &judgement.grants };
     rules.iter().map(GrantRule::to_denial).collect()
+}
+
+/// Saves a rule anew if an earlier release has stored a token in it.
+fn without_tokens(stored: GrantRow, services: &Services) -> GrantRow {
+    if fingerprint_in(&stored.rule.pattern).is_some() {
+        return stored;
+    }
+    let mut row = stored.clone();
+    hide_tokens(&mut row.rule, &services.mask_key);
+    if row.rule != stored.rule && services.store.commit(vec![Write::Grant(row.clone())]).is_err() {
+        tracing::warn!("a grant cannot be saved without its token");
+    }
+    row
 }
 
 impl Grant {
@@ -85,7 +99,7 @@ impl Grants {
             tracing::warn!(%error, "cannot read the grants");
             Vec::new()
         });
-        let all = rows.into_iter().map(|row| Grant { row, connection: None });
+        let all = rows.into_iter().map(|row| Grant { row: without_tokens(row, &services), connection: None });
         Self { all: Mutex::new(all.collect()), revision: AtomicU64::new(0), services }
     }
 

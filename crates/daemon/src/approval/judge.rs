@@ -9,6 +9,7 @@ use shelld_protocol::{Action, AuditEntry, By, Decision, Part, ReviewRecord, RpcE
 
 use super::audit;
 use super::caller::Caller;
+use super::grant_tokens::hide_tokens;
 use super::request::{Description, Placement, RequestKind, TypedLine};
 use super::service::Approvals;
 use crate::client_files::ClientFiles;
@@ -73,8 +74,12 @@ impl Approvals {
         description: &Description,
         read_only: bool,
     ) -> Result<Assessment, RpcError> {
-        let assessment =
+        let mut assessment =
             self.with_context(files, caller, description, read_only, |context| judge_all(description, context))?;
+        let Judgement { grants, requests, .. } = &mut assessment.judgement;
+        for rule in grants.iter_mut().chain(requests) {
+            hide_tokens(rule, &self.services.mask_key);
+        }
         match &description.redacted {
             Some(redacted) => Ok(assessment.redact(redacted.clone())),
             None => Ok(assessment),
@@ -98,6 +103,7 @@ impl Approvals {
             workspace_policy: if workspace_policy.is_absent() { None } else { Some(&workspace_policy.last_good) },
             broken: user_policy.error.as_ref().or(workspace_policy.error.as_ref()),
             grants: &self.grants.rules(&description.workspace, description.session.as_ref(), caller),
+            fingerprint: Some(&|pattern| self.services.mask_key.fingerprint(pattern)),
             read_only,
             workspace: &description.workspace,
             cwd: &description.cwd,

@@ -28,9 +28,8 @@ impl Judge<'_> {
         }
         for (index, effect) in step.all_effects().enumerate() {
             let cause = if index < step.effects.len() { Cause::Program } else { Cause::Shell };
-            if let Some(grant) = Grant::narrowest(step, effect, self.reach(effect), cause)
-                && self.has_denial(grant.kind, &grant.pattern)
-            {
+            let grants = Grant::covering(step, effect, self.reach(effect), cause, self.paths.workspace);
+            if let Some(grant) = grants.into_iter().find(|grant| self.has_denial(grant.kind, &grant.pattern)) {
                 return Some(Reason::Denial(grant));
             }
         }
@@ -38,7 +37,7 @@ impl Judge<'_> {
     }
 
     pub(super) fn has_denial(&self, kind: GrantKind, pattern: &str) -> bool {
-        self.context.grants.iter().any(|rule| rule.pattern == pattern && rule.denied() == Some(kind.as_str()))
+        self.saved.has_denial(kind, pattern)
     }
 }
 

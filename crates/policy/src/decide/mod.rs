@@ -17,7 +17,7 @@ use ruling::Ruling;
 use shelld_protocol::{By, Decision, Part, Verdict, shorten};
 
 use crate::effect::{Access, Effect};
-use crate::grants::Grant;
+use crate::grants::{Grant, SavedRules};
 use crate::paths::Paths;
 use crate::profile::Reach;
 use crate::rules::Matching;
@@ -38,6 +38,7 @@ const MAX_SCRIPTS: usize = 8;
 pub(crate) struct Judge<'a> {
     context: &'a Context<'a>,
     paths: &'a Paths<'a>,
+    saved: SavedRules<'a>,
     profile: Profile,
     side: Side,
     wants_walls: bool,
@@ -91,6 +92,7 @@ impl<'a> Judge<'a> {
         Self {
             context,
             paths,
+            saved: SavedRules::new(context),
             profile: if context.read_only { Profile::ReadOnly } else { profile },
             side,
             wants_walls: choice.wants_walls,
@@ -149,7 +151,7 @@ impl<'a> Judge<'a> {
     }
 
     fn has_grant(&self, kind: GrantKind, pattern: &str) -> bool {
-        self.context.grants.iter().any(|rule| rule.pattern == pattern && GrantKind::of(rule) == Some(kind))
+        self.saved.has_grant(kind, pattern)
     }
 
     fn record(&mut self, action: usize, step: &Step, ruling: &Ruling) {

@@ -182,19 +182,19 @@ impl<'a> Judge<'a> {
                 continue;
             }
             let cause = if index < step.effects.len() { Cause::Program } else { Cause::Shell };
-            let grant = Grant::narrowest(step, effect, reach, cause);
+            let mut grants = Grant::covering(step, effect, reach, cause, self.paths.workspace);
             let rule = match program_rule {
                 Some(rule) if cause == Cause::Program => Some(rule),
                 _ if is_outside => None,
                 _ => self.allow_rule_for(effect),
             };
-            let is_granted =
-                !is_outside && grant.as_ref().is_some_and(|grant| self.has_grant(grant.kind, &grant.pattern));
+            let given = grants.iter().find(|grant| !is_outside && self.has_grant(grant.kind, &grant.pattern));
             if may_widen && rule.is_some() {
                 allowed_by = rule.map(Reason::Rule);
-            } else if may_widen && is_granted {
-                allowed_by = grant.map(Reason::Grant);
+            } else if may_widen && given.is_some() {
+                allowed_by = given.cloned().map(Reason::Grant);
             } else {
+                let grant = grants.pop();
                 // One more than would be saved is enough to tell that there are too many.
                 if narrow_grants.len() <= MAX_GRANTS && !narrow_grants.contains(&grant) {
                     narrow_grants.push(grant);

@@ -98,3 +98,50 @@ fn a_stored_grant_of_an_unknown_kind_loads_and_covers_nothing() {
     world.grants[0].kind = GrantKind::Exact.as_str().into();
     assert_decision(&world, Allow, &["mkdir a"]);
 }
+
+#[test]
+fn a_grant_for_one_test_file_covers_the_next() {
+    for (command, passes, asks) in [
+        ("pytest tests/a.py", &["pytest -q tests/b.py"][..], &["pytest --basetemp=/opt/a", "python tests/b.py"][..]),
+        (
+            "python -m pytest a.py::t",
+            &["python -m pytest", "python -m pytest -xq -k 'a or b' tests/b.py /home/me/app/c.py"],
+            &["python -m pytest -p evil a.py", "python -m pytest /opt/a.py", "python -m http.server", "python a.py"],
+        ),
+        ("python3 -m unittest tests.test_a", &["python3 -m unittest -v tests.test_b.Case"], &["python3 -m app.main"]),
+        ("uv run pytest a.py", &["uv run pytest b.py"], &["uv run python b.py", "uv run --with x pytest b.py"]),
+        (".venv/bin/pytest a.py", &[".venv/bin/pytest b.py"], &["/tmp/pytest b.py"]),
+        ("npx jest a.test.js", &["npx jest src/b.test.js -t adds"], &["npx jest -u a.test.js", "npx tsc"]),
+        ("npx vitest run a.test.ts", &["npx vitest run b.test.ts"], &["npx vitest init"]),
+        ("npm run test -- a.test.js", &["npm run test -- b.test.js"], &["npm run test:live", "npm run deploy"]),
+        (
+            "node --test a.test.js",
+            &["node --test", "node --test test/b.js"],
+            &["node --test deploy.js", "node --test -t deploy.js", "node --test -r ./x.js a.test.js", "node a.js"],
+        ),
+        ("go test ./pkg", &["go test ./other -run A"], &["go run ."]),
+        ("cargo test name", &["cargo test other"], &["cargo run"]),
+        ("bundle exec rspec spec/a_spec.rb", &["bundle exec rspec spec/b_spec.rb:12"], &["bundle exec rake"]),
+        ("vendor/bin/phpunit tests/ATest.php", &["vendor/bin/phpunit tests/BTest.php"], &["php tests/BTest.php"]),
+        ("python manage.py test app.a", &["python manage.py test app.b"], &["python manage.py migrate"]),
+        (
+            "python tests/test_a.py",
+            &["python tests/test_b.py -v"],
+            &["python tests/reset.py", "python /tmp/test_a.py", "python ../test_a.py", "python tests/test_b.py --live"],
+        ),
+        ("python lint.py tests/test_a.py", &[], &["python lint.py tests/test_b.py"]),
+        ("rm tests/test_a.py", &[], &["rm tests/test_b.py"]),
+    ] {
+        let mut world = World::new("").with_files(["node_modules/.bin/jest", "node_modules/.bin/vitest"]);
+        world.grants = world.judge(Action::command(command)).grants;
+        assert_decision(&world, Allow, &[&[command], passes].concat());
+        assert_decision(&world, Ask, asks);
+    }
+}
+
+#[test]
+fn an_exact_grant_for_a_test_file_still_covers_just_that_file() {
+    let mut world = World::new("");
+    world.grants = vec![GrantRule { kind: "exact".into(), pattern: "node a.test.js".into() }];
+    assert_eq!(["node a.test.js", "node b.test.js"].map(|command| world.decide(command)), [Allow, Ask]);
+}

@@ -28,6 +28,14 @@ impl MaskKey {
         Digest::from_be_bytes(first_bytes)
     }
 
+    /// A keyed hash in hex, which is long enough to stand for a text.
+    pub fn fingerprint(&self, text: &str) -> String {
+        let signature = hmac::sign(&self.hmac, text.as_bytes());
+        // The first half is left out, since a placeholder's tag comes from it.
+        let last_bytes = signature.as_ref().last_chunk().copied().unwrap_or_default();
+        format!("{:032x}", u128::from_be_bytes(last_bytes))
+    }
+
     /// A weak hash that is cheap enough to compute at every byte of a log.
     #[inline]
     pub(super) fn quick_hash(&self, bytes: [u8; 8]) -> u32 {

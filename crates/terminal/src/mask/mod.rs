@@ -20,6 +20,7 @@ mod visible;
 pub use key::MaskKey;
 pub use known::KnownValue;
 pub use secrets::Secrets;
+pub use shapes::secrets_by_shape;
 pub use spans::Masking;
 pub(crate) use spans::{Ahead, Spans};
-pub use variables::secret_in_variable;
+pub use variables::{says_secret, secret_in_variable};

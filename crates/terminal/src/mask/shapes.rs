@@ -66,6 +66,11 @@ pub(super) fn compile(pattern: &str) -> Regex {
     RegexBuilder::new(pattern).unicode(false).build().expect("the patterns of shapes are valid")
 }
 
+/// Where a text has secrets that are known by their shape. They may overlap.
+pub fn secrets_by_shape(text: &str) -> Vec<Range<usize>> {
+    find(text.as_bytes()).into_iter().map(|(range, _)| range).collect()
+}
+
 /// Where each secret is, and the name for its placeholder.
 pub(super) fn find(text: &[u8]) -> Vec<(Range<usize>, &'static str)> {
     let mut found = Vec::new();

@@ -38,7 +38,8 @@ pub fn secret_in_variable<'a>(name: &str, value: &'a str) -> Option<&'a str> {
     is_distinctive(secret).then_some(secret)
 }
 
-fn says_secret(name: &str) -> bool {
+/// Whether a variable of this name is meant to hold a secret.
+pub fn says_secret(name: &str) -> bool {
     let name = name.to_ascii_uppercase();
     let words: Vec<&str> = name.split(|character: char| !character.is_ascii_alphabetic()).collect();
     let is_harmless = name == "PWD"

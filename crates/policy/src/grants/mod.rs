@@ -1,7 +1,13 @@
 //! The narrow rules that an approval wider than `once` saves.
 
+mod saved;
+mod test_runs;
+
+use std::path::Path;
 use std::rc::Rc;
 
+pub(crate) use saved::SavedRules;
+pub use saved::{fingerprint_in, with_fingerprint};
 use shelld_protocol::{GrantRule, host_and_port};
 
 use crate::effect::{Access, Effect};
@@ -16,6 +22,8 @@ pub enum GrantKind {
     Command,
     /// What a command of just these words does, except to files outside the workspace.
     Exact,
+    /// What a command of these words does inside the workspace, whichever tests it chooses.
+    Test,
     /// Writing one path.
     Write,
     /// Running one path.
@@ -35,9 +43,10 @@ pub enum GrantKind {
 }
 
 impl GrantKind {
-    const ALL: [Self; 10] = [
+    const ALL: [Self; 11] = [
         Self::Command,
         Self::Exact,
+        Self::Test,
         Self::Write,
         Self::Run,
         Self::Url,
@@ -53,6 +62,7 @@ impl GrantKind {
         match self {
             Self::Command => "command",
             Self::Exact => "exact",
+            Self::Test => "test",
             Self::Write => "write",
             Self::Run => "run",
             Self::Url => "url",
@@ -86,8 +96,21 @@ impl Grant {
         GrantRule { kind: self.kind.as_str().into(), pattern: self.pattern.to_string() }
     }
 
-    /// The grant that would cover an effect of `step`. `None` if only a grant for the whole request would.
-    pub fn narrowest(step: &Step, effect: &Effect, reach: Reach, cause: Cause) -> Option<Self> {
+    /// The grants that would each cover an effect of `step`. An approval saves the last. There is none if only a grant
+    /// for the whole request would.
+    pub fn covering(step: &Step, effect: &Effect, reach: Reach, cause: Cause, workspace: &Path) -> Vec<Self> {
+        let Some(narrowest) = Self::narrowest(step, effect, reach, cause) else { return Vec::new() };
+        let runs_project_code =
+            matches!(effect, Effect::File(file) if matches!(file.access, Access::Run | Access::Build));
+        let may_be_test = narrowest.kind == GrantKind::Exact && reach == Reach::Project && runs_project_code;
+        let mut grants = vec![narrowest];
+        if may_be_test && let Some(pattern) = test_runs::pattern(&step.words, workspace) {
+            grants.push(Self::new(GrantKind::Test, pattern));
+        }
+        grants
+    }
+
+    fn narrowest(step: &Step, effect: &Effect, reach: Reach, cause: Cause) -> Option<Self> {
         let is_from_command = cause == Cause::Program && !step.words.is_empty();
         match effect {
             Effect::Assign { name, value, .. } => {
