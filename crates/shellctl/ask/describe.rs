@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use shelld_protocol::{Action, ApprovalRow, Decision, GrantRule, Part, Scope, escape, shorten};
+use shelld_protocol::{Action, ApprovalRow, Decision, GrantRule, Part, Scope, escape, name_keys, shorten};
 
 use super::request::{Request, is_for_connections};
 use crate::show::{self, Style};
@@ -86,6 +86,7 @@ pub fn rule(rule: &GrantRule) -> String {
     let pattern = &rule.pattern;
     match rule.denied().unwrap_or(&rule.kind) {
         "command" => format!("`{pattern}` with any arguments"),
+        "request" if pattern.starts_with("[type into ") => format!("exactly `{}`", name_keys(pattern)),
         "exact" | "request" => format!("exactly `{pattern}`"),
         "test" => format!("`{pattern}` for any of the workspace's tests"),
         "write" => format!("writing {pattern}"),
@@ -130,7 +131,7 @@ impl Description {
                 Action::Command { .. } => ranges_in_action(parts_not_allowed, index),
                 _ => Vec::new(),
             };
-            self.add_action_text(&action.to_string(), &highlights);
+            self.add_action_text(&action_text(action), &highlights);
             for detail in details(action, row) {
                 let detail = self.limit_and_escape(&detail);
                 self.lines.push(format!("  {detail}"));
@@ -211,6 +212,13 @@ impl Description {
     }
 }
 
+/// Typed lines stay lines, so that a block of code can be read.
+fn action_text(action: &Action) -> String {
+    let Action::Input { program, text: Some(text), .. } = action else { return action.to_string() };
+    let lines: Vec<String> = text.split_inclusive('\n').map(name_keys).collect();
+    format!("type into {program}: {}", lines.join("\n"))
+}
+
 fn heading(row: &ApprovalRow) -> String {
     let client = short_field(row.client.as_deref().unwrap_or("a client"));
     let workspace = short_field(&show::path(&row.workspace));
@@ -233,6 +241,14 @@ pub fn details(action: &Action, row: &ApprovalRow) -> Vec<String> {
         _ => return Vec::new(),
     };
     let mut details = Vec::new();
+    // A command that is no run is typed into a nested shell, where keys may edit the line.
+    if let Action::Command { command, .. } = action
+        && row.session.is_some()
+        && row.run.is_none()
+        && command.contains(|character: char| character.is_ascii_control() && character != '\n')
+    {
+        details.push(format!("keys: {}", name_keys(command)));
+    }
     if let Some(cwd) = cwd
         && *cwd != row.workspace
     {

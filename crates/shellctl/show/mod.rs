@@ -2,6 +2,7 @@
 //!
 //! [`note`] and [`Table`] escape what they are given. [`line`] does not, so its callers must.
 
+mod decision;
 mod format;
 mod pager;
 mod style;
@@ -11,6 +12,7 @@ mod wrap;
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 
+pub use decision::{decider, reasons};
 pub use format::{ago, duration, or_dash, path};
 pub use pager::page;
 use shelld_protocol::escape;

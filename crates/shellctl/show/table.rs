@@ -19,6 +19,8 @@ const COLUMN_GAP: usize = 2;
 pub struct Table<const N: usize> {
     /// The headings are the first row.
     rows: Vec<[String; N]>,
+    /// The lines that go under each row of the body.
+    notes: Vec<Vec<String>>,
 }
 
 /// A column that is padded with spaces, as all but the last one are.
@@ -34,7 +36,12 @@ impl<const N: usize> Table<N> {
         for row in body {
             rows.push(row.map(|cell| escape(&shorten(&cell, MAX_CELL_CHARS))));
         }
-        Self { rows }
+        Self { rows, notes: Vec::new() }
+    }
+
+    /// Adds lines under each row, for text that is too long for a column.
+    pub fn with_notes(self, notes: impl IntoIterator<Item = Vec<String>>) -> Self {
+        Self { notes: notes.into_iter().collect(), ..self }
     }
 
     /// Prints the table. If it has only headings, says `when_empty` on stderr instead.
@@ -61,7 +68,7 @@ impl<const N: usize> Table<N> {
             None => usize::MAX,
         };
         let mut lines = Vec::with_capacity(self.rows.len());
-        for row in &self.rows {
+        for (index, row) in self.rows.iter().enumerate() {
             let mut line = String::new();
             for column in &columns {
                 let cell = &row[column.index];
@@ -70,6 +77,10 @@ impl<const N: usize> Table<N> {
             }
             line += &shorten(&row[N - 1], last_column_chars);
             lines.push(line);
+            let notes = index.checked_sub(1).and_then(|body_index| self.notes.get(body_index));
+            for note in notes.into_iter().flatten() {
+                lines.push(format!("    {}", escape(&shorten(note, MAX_CELL_CHARS))));
+            }
         }
         lines
     }

@@ -1,9 +1,10 @@
 //! `shellctl audit`: a table of decisions.
 
-use shelld_protocol::{AuditEntry, AuditListParams, By, Decision};
+use shelld_protocol::{Action, AuditEntry, AuditListParams, AuditOutcome, Decision, name_keys};
 
 use crate::context::Context;
 use crate::failure::Result;
+use crate::filters::Filters;
 use crate::show::{self, Table, or_dash};
 
 /// List what was allowed, asked about and denied in this workspace, newest first
@@ -11,8 +12,9 @@ use crate::show::{self, Table, or_dash};
 #[command(after_help = "\
 Examples:
   shellctl audit -n 20
+  shellctl audit --since 3d --client codex --outcome deny
   shellctl audit --all --before 1200    the next page, over every workspace
-  shellctl audit --json                 with reasons, process ids and a model's review")]
+  shellctl audit --json                 with every reason, process ids and a model's review")]
 pub struct Args {
     /// List every workspace
     #[arg(short, long)]
@@ -23,28 +25,73 @@ pub struct Args {
     /// List only entries older than this one
     #[arg(long, value_name = "ID")]
     before: Option<u64>,
+    #[command(flatten)]
+    filters: Filters,
+    /// Only entries with this decision
+    #[arg(long, visible_alias = "decision")]
+    outcome: Option<Outcome>,
 }
 
-pub fn run(context: &Context, Args { all, limit, before }: Args) -> Result<i32> {
-    let workspace = if all { None } else { Some(context.workspace()?) };
-    let answer =
-        context.connect_as_agent()?.call_raw(&AuditListParams { workspace, limit, before, ..Default::default() })?;
-    let cells = |entry: &AuditEntry| {
-        // The table leaves out a column that has only dashes.
-        let workspace = if all { Some(show::path(&entry.workspace)) } else { None };
-        [
-            entry.id.to_string(),
-            show::ago(entry.at),
-            or_dash(entry.client.as_ref()),
-            entry.decision.map_or("reported", Decision::as_str).into(),
-            or_dash(entry.by.map(By::as_str)),
-            or_dash(entry.outside.then_some("outside")),
-            or_dash(workspace),
-            entry.action.to_string(),
-        ]
-    };
-    context.print_result(&answer, |audit| {
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Outcome {
+    #[value(alias = "allowed")]
+    Allow,
+    #[value(alias = "asked")]
+    Ask,
+    #[value(alias = "denied")]
+    Deny,
+    Reported,
+}
+
+impl From<Outcome> for AuditOutcome {
+    fn from(outcome: Outcome) -> Self {
+        match outcome {
+            Outcome::Allow => Self::Allow,
+            Outcome::Ask => Self::Ask,
+            Outcome::Deny => Self::Deny,
+            Outcome::Reported => Self::Reported,
+        }
+    }
+}
+
+pub fn run(context: &Context, Args { all, limit, before, filters, outcome }: Args) -> Result<i32> {
+    let daemon = context.connect_as_agent()?;
+    let workspace = if all { None } else { Some(filters.workspace(context, &daemon)?) };
+    let when_empty = if filters.are_given() || outcome.is_some() { "no entries match" } else { "no entries" };
+    let Filters { since, until, session, client, text } = filters;
+    let outcome = outcome.map(AuditOutcome::from);
+    let params = AuditListParams { workspace, limit, before, since, until, session, client, text, outcome };
+    context.print_result(&daemon.call_raw(&params)?, |audit| {
         let headings = ["ID", "WHEN", "CLIENT", "DECISION", "BY", "WALLS", "WORKSPACE", "ACTION"];
-        Table::new(headings, audit.entries.iter().map(cells)).print("no entries")
+        let table = Table::new(headings, audit.entries.iter().map(|entry| cells(entry, all)));
+        table.with_notes(audit.entries.iter().map(reasons)).print(when_empty)
     })
+}
+
+fn cells(entry: &AuditEntry, shows_workspace: bool) -> [String; 8] {
+    // The table leaves out a column that has only dashes.
+    let workspace = shows_workspace.then(|| show::path(&entry.workspace));
+    [
+        entry.id.to_string(),
+        show::ago(entry.at),
+        or_dash(entry.asked_by.as_ref().or(entry.client.as_ref())),
+        entry.decision.map_or("reported", Decision::as_str).into(),
+        show::decider(entry.by, entry.decided_by.as_deref()),
+        or_dash(entry.outside.then_some("outside")),
+        or_dash(workspace),
+        describe_action(entry),
+    ]
+}
+
+fn describe_action(entry: &AuditEntry) -> String {
+    match &entry.action {
+        // A command in a session that is no run was typed into a nested shell, perhaps with keys that edit the line.
+        Action::Command { command, .. } if entry.session.is_some() && entry.run.is_none() => name_keys(command),
+        action => action.to_string(),
+    }
+}
+
+fn reasons(entry: &AuditEntry) -> Vec<String> {
+    let denial_reason = entry.reason.as_deref().filter(|_| entry.decision == Some(Decision::Deny));
+    show::reasons(entry.client_reason.as_deref(), denial_reason)
 }

@@ -12,7 +12,8 @@ use crate::show::{self, Table, or_dash};
 #[command(after_help = "\
 Examples:
   shellctl grants
-  shellctl grants revoke ID")]
+  shellctl grants revoke ID ID
+  shellctl grants revoke --all    all that was saved for this workspace")]
 pub struct Args {
     #[command(subcommand)]
     action: Option<Action>,
@@ -22,32 +23,57 @@ pub struct Args {
 enum Action {
     /// List the grants and denials, oldest first (the default)
     List,
-    /// Remove a grant or a denial, so that what it covered is asked about again. Only a person can
+    /// Remove grants or denials, so that what they covered is asked about again. Only a person can
     Revoke {
-        /// The grant, as `shellctl grants` lists it
-        id: String,
+        /// As `shellctl grants` lists them. If one is unknown, none is removed
+        #[arg(value_name = "ID", required_unless_present = "all")]
+        ids: Vec<String>,
+        /// All that were saved for this workspace or its sessions, and not those that hold always
+        #[arg(short, long, conflicts_with = "ids")]
+        all: bool,
     },
 }
 
 pub fn run(context: &Context, args: Args) -> Result<i32> {
     match args.action {
         None | Some(Action::List) => list(context),
-        Some(Action::Revoke { id }) => revoke(context, GrantId(id)),
+        Some(Action::Revoke { all: true, .. }) => revoke_all(context),
+        Some(Action::Revoke { ids, .. }) => revoke(context, ids.into_iter().map(GrantId).collect()),
     }
 }
 
 fn list(context: &Context) -> Result<i32> {
     let params = GrantListParams { workspace: context.given_workspace() };
     let answer = context.connect_as_agent()?.call_raw(&params)?;
-    context.print_result(&answer, |list| {
-        let headings = ["GRANT", "SCOPE", "SAVED", "WORKSPACE", "ANSWER", "COVERS"];
-        Table::new(headings, list.grants.iter().map(cells)).print("no grants")
+    context.print_result(&answer, |list| print_table(&list.grants, "no grants"))
+}
+
+fn revoke(context: &Context, ids: Vec<GrantId>) -> Result<i32> {
+    let params = match ids.as_slice() {
+        // A daemon of an earlier release knows only this form.
+        [id] => RevokeParams { grant: Some(id.clone()), ..Default::default() },
+        _ => RevokeParams { grants: Some(ids), ..Default::default() },
+    };
+    let answer = context.connect_as_person()?.call_raw(&params)?;
+    context.print_result(&answer, |_| Ok(()))
+}
+
+/// Prints what has gone, since nobody named it.
+fn revoke_all(context: &Context) -> Result<i32> {
+    let params = RevokeParams { all: Some(true), workspace: Some(context.workspace()?), ..Default::default() };
+    let answer = context.connect_as_person()?.call_raw(&params)?;
+    context.print_result(&answer, |result| {
+        let rows = result.revoked.as_deref().unwrap_or_default();
+        if !rows.is_empty() {
+            show::note("revoked these; any that hold always stay");
+        }
+        print_table(rows, "nothing is saved for this workspace alone")
     })
 }
 
-fn revoke(context: &Context, grant: GrantId) -> Result<i32> {
-    let answer = context.connect_as_person()?.call_raw(&RevokeParams { grant: Some(grant), ..Default::default() })?;
-    context.print_result(&answer, |_| Ok(()))
+fn print_table(rows: &[GrantRow], when_empty: &str) -> Result<()> {
+    let headings = ["GRANT", "SCOPE", "SAVED", "WORKSPACE", "ANSWER", "COVERS"];
+    Table::new(headings, rows.iter().map(cells)).print(when_empty)
 }
 
 fn cells(row: &GrantRow) -> [String; 6] {

@@ -1,10 +1,11 @@
 //! `shellctl history`: a table of commands.
 
-use shelld_protocol::{HistoryParams, RunId, RunRow};
+use shelld_protocol::{HistoryParams, RunId, RunOutcome, RunRow, RunStatus};
 
 use crate::changes;
 use crate::context::Context;
 use crate::failure::Result;
+use crate::filters::Filters;
 use crate::show::{self, Table, or_dash};
 
 /// List this workspace's commands, newest first
@@ -13,7 +14,9 @@ use crate::show::{self, Table, or_dash};
 Examples:
   shellctl history -n 10
   shellctl history --before RUN        the next page
-  shellctl read SESSION --run RUN      the output of one of them
+  shellctl history --since 2h --outcome failed
+  shellctl history -s web --text migrate
+  shellctl read --run RUN              the output of one of them
   shellctl diff RUN                    what it changed")]
 pub struct Args {
     /// How many to list [default: 50]
@@ -22,23 +25,58 @@ pub struct Args {
     /// List only commands older than this one
     #[arg(long, value_name = "RUN")]
     before: Option<String>,
+    #[command(flatten)]
+    filters: Filters,
+    /// Only commands with this outcome
+    #[arg(long, visible_alias = "status")]
+    outcome: Option<Outcome>,
 }
 
-pub fn run(context: &Context, args: Args) -> Result<i32> {
-    let params = HistoryParams {
-        workspace: context.workspace()?,
-        limit: args.limit,
-        before: args.before.map(RunId),
-        ..Default::default()
-    };
-    let answer = context.connect_as_agent()?.call_raw(&params)?;
-    context.print_result(&answer, |history| {
-        let headings = ["RUN", "SESSION", "WHEN", "CLIENT", "STATUS", "EXIT", "TOOK", "WALLS", "CHANGED", "COMMAND"];
-        Table::new(headings, history.runs.iter().map(cells)).print("no commands in this workspace")
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Outcome {
+    Ok,
+    Failed,
+    Denied,
+    Running,
+    Pending,
+    Expired,
+}
+
+impl From<Outcome> for RunOutcome {
+    fn from(outcome: Outcome) -> Self {
+        match outcome {
+            Outcome::Ok => Self::Ok,
+            Outcome::Failed => Self::Failed,
+            Outcome::Denied => Self::Denied,
+            Outcome::Running => Self::Running,
+            Outcome::Pending => Self::Pending,
+            Outcome::Expired => Self::Expired,
+        }
+    }
+}
+
+pub fn run(context: &Context, Args { limit, before, filters, outcome }: Args) -> Result<i32> {
+    let daemon = context.connect_as_agent()?;
+    let workspace = filters.workspace(context, &daemon)?;
+    let is_filtered = filters.are_given() || outcome.is_some();
+    let when_empty = if is_filtered { "no commands match" } else { "no commands in this workspace" };
+    let Filters { since, until, session, client, text } = filters;
+    let before = before.map(RunId);
+    let outcome = outcome.map(RunOutcome::from);
+    let params = HistoryParams { workspace, limit, before, since, until, session, client, text, outcome, run: None };
+    context.print_result(&daemon.call_raw(&params)?, |history| {
+        let headings =
+            ["RUN", "SESSION", "WHEN", "CLIENT", "STATUS", "BY", "EXIT", "TOOK", "WALLS", "CHANGED", "COMMAND"];
+        let table = Table::new(headings, history.runs.iter().map(cells));
+        table.with_notes(history.runs.iter().map(reasons)).print(when_empty)
     })
 }
 
-fn cells(row: &RunRow) -> [String; 10] {
+fn reasons(row: &RunRow) -> Vec<String> {
+    show::reasons(row.client_reason.as_deref(), row.reason.as_deref().filter(|_| row.status == RunStatus::Denied))
+}
+
+fn cells(row: &RunRow) -> [String; 11] {
     let status = if row.interrupted { "interrupted" } else { row.status.as_str() };
     [
         row.run.to_string(),
@@ -46,6 +84,7 @@ fn cells(row: &RunRow) -> [String; 10] {
         show::ago(row.requested_at),
         or_dash(row.client.as_ref()),
         status.into(),
+        show::decider(row.by, row.decided_by.as_deref()),
         or_dash(row.exit_code),
         or_dash(row.duration_ms.map(show::duration)),
         describe_walls(row),

@@ -29,16 +29,17 @@ pub fn run(context: &Context, Args { all, ended, limit }: Args) -> Result<i32> {
     let params = ListParams { workspace, ended: Some(ended), limit, all: Some(all), session: None };
     let answer = context.connect_as_agent()?.call_raw(&params)?;
     context.print_result(&answer, |list| {
-        let headings = ["SESSION", "NAME", "STATE", "EXIT", "STARTED", "FOLDER", "COMMAND"];
+        let headings = ["SESSION", "NAME", "CLIENT", "STATE", "EXIT", "STARTED", "FOLDER", "COMMAND"];
         let when_empty = if all { "no sessions" } else { "no sessions here; --all lists every workspace" };
         Table::new(headings, list.sessions.iter().map(cells)).print(when_empty)
     })
 }
 
-fn cells(row: &SessionRow) -> [String; 7] {
+fn cells(row: &SessionRow) -> [String; 8] {
     [
         row.session.to_string(),
         or_dash(row.name.as_ref()),
+        or_dash(row.client.as_ref()),
         describe_state(row),
         or_dash(row.exit_code),
         show::ago(row.created_at),

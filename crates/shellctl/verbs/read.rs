@@ -25,10 +25,11 @@ Examples:
   shellctl read web --cursor 0                       everything
   shellctl read web --last-lines 20 --follow
   shellctl read web --pattern 'Compiled' --wait 60
-  shellctl read build --run RUN                      one command of `shellctl history`")]
+  shellctl read --run RUN                            one command of `shellctl history`")]
 pub struct Args {
-    /// An id or a name
-    session: String,
+    /// An id or a name. --run needs none
+    #[arg(required_unless_present = "run")]
+    session: Option<String>,
     /// Go on printing until the command ends
     #[arg(short, long, conflicts_with_all = ["until", "end"])]
     follow: bool,
@@ -53,7 +54,10 @@ pub struct Args {
 
 pub fn run(context: &Context, args: Args) -> Result<i32> {
     let mut client = context.connect_as_agent()?;
-    let target = context.find_session(&client, &args.session)?;
+    let target = match &args.session {
+        Some(session) => context.find_session(&client, session)?,
+        None => session_of_run(context, &client, &args)?,
+    };
     let mut connections = WaitingConnections::new(context);
     let stopped = if context.json {
         print_json(&mut client, &target, &args, &mut connections)?
@@ -70,6 +74,15 @@ pub fn run(context: &Context, args: Args) -> Result<i32> {
         StopReason::Ended if args.wait.pattern.is_some() => Ok(NO_MATCH),
         _ => Ok(0),
     }
+}
+
+/// An empty read makes the daemon find the run's session, or say why there is no output.
+fn session_of_run(context: &Context, client: &Client, args: &Args) -> Result<Target> {
+    let workspace = context.workspace()?;
+    let run = args.run.clone().map(RunId);
+    let start = Some(Cursor(0));
+    let empty_read = ReadParams { workspace: workspace.clone(), run, cursor: start, end: start, ..Default::default() };
+    Ok(Target { workspace, session: client.call(&empty_read)?.session.0 })
 }
 
 impl Args {

@@ -34,7 +34,9 @@ pub use follower::Follower;
 pub use keys::{UnknownKey, encode_key};
 pub use log::{Excerpt, Log, Source, View};
 pub use marks::{Mark, command_note, end_mark_prefix, reset_note, size_mark};
-pub use mask::{KnownValue, MaskKey, Masking, Secrets, says_secret, secret_in_variable, secrets_by_shape};
+pub use mask::{
+    KnownValue, MaskKey, Masking, Secrets, says_secret, secret_in_variable, secrets_by_shape, suspected_secrets,
+};
 pub use screen::Snapshot;
 pub use search::{SearchMatch, SearchResult};
 pub use settings::Modes;

@@ -5,6 +5,7 @@ use std::path::Path;
 use shelld_protocol::{Action, AuditEntry, RunRow, Timestamp, Verdict, limits, shorten};
 
 use super::caller::Caller;
+use super::env_secrets::EnvSecrets;
 use crate::store::Write;
 
 /// How much of a command or of typed text an entry keeps, so that a few huge ones cannot push out all the others.
@@ -35,8 +36,11 @@ pub fn verdict_entry(caller: &Caller, workspace: &Path, verdict: &Verdict) -> Au
 /// A copy of `entry` for each action, and then the command's row in the history if it has one.
 pub fn writes(entry: &AuditEntry, actions: &[Action], run: Option<&RunRow>) -> Vec<Write> {
     let mut writes = Vec::new();
+    let secrets = EnvSecrets::of(actions);
     for action in actions {
-        writes.push(Write::Audit(Box::new(AuditEntry { action: shortened(action), ..entry.clone() })));
+        let mut entry = AuditEntry { action: shortened(action), ..entry.clone() };
+        secrets.hide_in_entry(&mut entry);
+        writes.push(Write::Audit(Box::new(entry)));
     }
     if let Some(run) = run {
         writes.push(Write::run(run));
@@ -49,6 +53,9 @@ fn shortened(action: &Action) -> Action {
     if let Action::Command { command: text, .. } | Action::Input { text: Some(text), .. } = &mut action
         && text.len() > MAX_TEXT_CHARS
     {
+        *text = shorten(text, MAX_TEXT_CHARS);
+    }
+    if let Action::Input { shown: Some(text), .. } = &mut action {
         *text = shorten(text, MAX_TEXT_CHARS);
     }
     action

@@ -22,6 +22,8 @@ pub struct JudgedRequest<R> {
     pub(super) request: R,
     pub(super) description: Description,
     pub(super) assessment: Assessment,
+    /// Why the client wants it.
+    pub(super) client_reason: Option<String>,
 }
 
 /// The policy's `Judgement`, with the actions that it is about. The judgement holds the `Verdict` that clients see.
@@ -187,6 +189,7 @@ impl<R> JudgedRequest<R> {
             session: self.description.session.clone(),
             run: self.description.run.clone(),
             review: self.assessment.review.clone(),
+            client_reason: self.client_reason.clone(),
             ..audit::verdict_entry(caller, &self.description.workspace, self.assessment.verdict())
         }
     }

@@ -73,7 +73,7 @@ impl<'a> PendingApproval<'a> {
             let Some(assessment) = verdict.await? else { return Ok(None) };
             assessment
         };
-        Ok(Some(JudgedRequest { request, description, assessment }))
+        Ok(Some(JudgedRequest { request, description, assessment, client_reason: self.options.reason.clone() }))
     }
 
     pub async fn wait_for_verdict(&mut self) -> Result<(), RpcError> {

@@ -2,11 +2,13 @@
 
 use shelld_policy::Judgement;
 use shelld_protocol::{
-    Action, Allowed, ApprovalStatus, AuditEntry, Decision, RpcError, RunId, RunKind, RunRow, RunStatus, Timestamp,
+    Action, Allowed, ApprovalStatus, AuditEntry, By, Decision, RpcError, RunId, RunKind, RunRow, RunStatus, Timestamp,
+    limits, shorten,
 };
 
 use super::audit;
 use super::caller::Caller;
+use super::env_secrets::EnvSecrets;
 use super::judge::JudgedRequest;
 use super::queue::QueueGuard;
 use super::request::{Placement, Request, RequestKind};
@@ -28,6 +30,7 @@ pub struct Approved<R> {
     run: Option<RunRow>,
     allowed: Allowed,
     may_write: bool,
+    client: Option<String>,
 }
 
 impl<R: Request> Permit<'_, R> {
@@ -35,10 +38,18 @@ impl<R: Request> Permit<'_, R> {
     pub fn record(self) -> Result<Approved<R>, RpcError> {
         if let RequestKind::AlwaysAllowed { run } = &self.judged.description.kind {
             self.record_if_possible(run.clone());
-            return Ok(approved(self.judged, None));
+            return Ok(approved(self.caller, self.judged, None));
         }
-        let Self { store, caller, judged, queued } = self;
+        let Self { store, caller, mut judged, queued } = self;
         let entry = queued.as_ref().map(|(queue, index)| &queue.entries[*index]);
+        if let Some(entry) = entry.filter(|_| judged.client_reason.is_none()) {
+            judged.client_reason.clone_from(&entry.row.client_reason);
+        }
+        let decided_by = match (judged.assessment.verdict().by, entry) {
+            (By::Person, Some(entry)) => entry.answered_by.clone(),
+            (By::Person, None) => caller.name.clone(),
+            _ => None,
+        };
         let new_session = judged.request.new_session(judged.assessment.verdict().outside);
         let session = match &new_session {
             Some(record) => Some(record.row.session.clone()),
@@ -50,16 +61,20 @@ impl<R: Request> Permit<'_, R> {
             status: RunStatus::Running,
             session: session.clone(),
             started_at: Some(Timestamp::now()),
+            decided_by: decided_by.clone(),
             ..row
         });
         let audit_entry = AuditEntry {
             session,
+            session_name: new_session.as_ref().and_then(|record| record.row.name.clone()),
+            decided_by,
             run: judged.run_id(run.as_ref()),
             approval: entry.map(|entry| entry.row.approval.clone()),
             ..judged.audit_entry(caller)
         };
         let mut writes = audit::writes(&audit_entry, &judged.assessment.actions, run.as_ref());
-        if let Some(record) = new_session {
+        if let Some(mut record) = new_session {
+            record.row.client.clone_from(&caller.name);
             writes.push(Write::Session(Box::new(record)));
         }
         store.commit(writes)?;
@@ -67,7 +82,7 @@ impl<R: Request> Permit<'_, R> {
         if let Some((mut queue, index)) = queued {
             queue.remove(index, ApprovalStatus::Allowed);
         }
-        Ok(approved(judged, run))
+        Ok(approved(caller, judged, run))
     }
 
     fn record_if_possible(&self, run: Option<RunId>) {
@@ -79,18 +94,24 @@ impl<R: Request> Permit<'_, R> {
     }
 }
 
-fn approved<R>(judged: JudgedRequest<R>, run: Option<RunRow>) -> Approved<R> {
+fn approved<R>(caller: &Caller, judged: JudgedRequest<R>, run: Option<RunRow>) -> Approved<R> {
     let Judgement { verdict, only_reads, .. } = judged.assessment.judgement;
     let is_kept_from_writing =
         !verdict.outside && matches!(judged.description.placement, Placement::Inside { is_read_only: true, .. });
     let allowed = Allowed { decision: Decision::Allow, by: verdict.by, reason: verdict.reason };
-    Approved { request: judged.request, run, allowed, may_write: !only_reads && !is_kept_from_writing }
+    let may_write = !only_reads && !is_kept_from_writing;
+    Approved { request: judged.request, run, allowed, may_write, client: caller.name.clone() }
 }
 
 impl<R> Approved<R> {
     /// Whether it could change a file in the workspace.
     pub fn may_write(&self) -> bool {
         self.may_write
+    }
+
+    /// The name of the client that asked for it.
+    pub fn client(&self) -> Option<&str> {
+        self.client.as_deref()
     }
 
     /// The request, and its row in the history if it is a command.
@@ -132,7 +153,16 @@ pub fn history_row<R>(
         session: description.session.clone(),
         ..RunRow::default()
     });
-    let outside = judged.assessment.verdict().outside;
+    let verdict = judged.assessment.verdict();
+    let outside = verdict.outside;
     let confined = !outside && matches!(description.placement, Placement::Inside { .. } | Placement::Restoring);
-    Some(RunRow { client: caller.name.clone(), outside, confined, ..row })
+    let by = (verdict.decision != Decision::Ask).then_some(verdict.by);
+    let reason = match (verdict.decision, verdict.by) {
+        (Decision::Ask, _) | (Decision::Allow, By::Profile) => None,
+        // The row has the person's own words already, if there are any.
+        (_, By::Person) => row.reason,
+        _ => Some(EnvSecrets::of(&judged.assessment.actions).hide(&shorten(&verdict.reason, limits::NOTE_BYTES))),
+    };
+    let client_reason = judged.client_reason.clone().or(row.client_reason);
+    Some(RunRow { client: caller.name.clone(), client_reason, by, decided_by: None, reason, outside, confined, ..row })
 }

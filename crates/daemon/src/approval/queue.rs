@@ -45,6 +45,8 @@ pub struct Entry {
     pub denials: Vec<GrantRule>,
     /// The latest connection to ask.
     pub asker: Weak<Caller>,
+    /// The name of the client through which a person has answered.
+    pub answered_by: Option<String>,
     pub expires: Instant,
     /// Signals whenever waiters should look again, and closes when the entry goes. It holds the message of a denial.
     pub updates: watch::Sender<Option<String>>,
@@ -115,6 +117,7 @@ impl Entry {
             run,
             denials,
             asker: Weak::new(),
+            answered_by: None,
             expires: Instant::now() + ENTRY_LIFETIME,
             updates: watch::Sender::default(),
             waiter_count: 0,

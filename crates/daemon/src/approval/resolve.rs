@@ -40,18 +40,28 @@ impl Approvals {
             decision: Some(decision),
             by: Some(By::Person),
             reason: reason.clone(),
+            client_reason: entry.row.client_reason.clone(),
+            asked_by: entry.row.client.clone(),
+            decided_by: person.name.clone(),
             session: entry.row.session.clone(),
             run: entry.row.run.clone(),
             approval: Some(id.clone()),
             outside: entry.row.outside,
             ..audit::entry(person, &entry.row.workspace)
         };
-        let run = entry.run.clone().map(|row| RunRow { status: run_status, ..row });
+        let run = entry.run.clone().map(|row| RunRow {
+            status: run_status,
+            by: audit_entry.by,
+            decided_by: person.name.clone(),
+            reason: reason.clone(),
+            ..row
+        });
         let writes = audit::writes(&audit_entry, &entry.row.actions, run.as_ref());
         let rules = if decision == Decision::Deny { &entry.denials } else { &entry.row.rules };
         self.grants.save(&entry.row, rules, scope, &entry.asker, writes)?;
 
         entry.row.status = status;
+        entry.answered_by.clone_from(&person.name);
         entry.run = run.clone();
         entry.expires = Instant::now() + ENTRY_LIFETIME;
         let denial = if decision == Decision::Deny { Some(denial_message(reason)) } else { None };

@@ -8,6 +8,7 @@ mod call;
 mod client;
 mod daemon;
 mod edits;
+mod filters;
 mod handler;
 mod methods;
 mod perform;

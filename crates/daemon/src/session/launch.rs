@@ -123,6 +123,7 @@ impl Approved<NewSession<'_>> {
     /// Returns when a one-shot's command has started, or a live shell is ready. A failure leaves nothing behind.
     pub async fn launch(self) -> Result<Arc<Session>, RpcError> {
         let may_write = self.may_write();
+        let client = self.client().map(String::from);
         let (request, mut row) = self.into_parts();
         let plan = request.plan;
         let table = request.reservation.table.clone();
@@ -136,7 +137,9 @@ impl Approved<NewSession<'_>> {
             SessionKind::LiveShell { .. } => None,
         };
         let is_outside = row.as_ref().is_some_and(|row| row.outside);
-        let state = SessionState::new(plan.record(&request.reservation.id, is_outside), row, Instant::now());
+        let mut record = plan.record(&request.reservation.id, is_outside);
+        record.row.client = client;
+        let state = SessionState::new(record, row, Instant::now());
         let session = Session::new(table.services.clone(), state);
         let recording = recording.map(|recording| SessionRecording::new(&session, recording));
 

@@ -6,15 +6,19 @@
 
 mod database;
 mod error;
+mod filter;
 mod journal;
 mod open;
 mod queries;
 mod records;
+mod search;
 mod writes;
 
 pub use self::database::Store;
 pub use self::error::StoreError;
+pub use self::filter::{Filter, Filtered, TextFilter};
 pub use self::records::{
     ConfinementRecord, HeldLines, LOG_FORMAT, LinesByTypist, RunRecord, SessionRecord, run_id, run_number,
 };
+pub use self::search::Page;
 pub use self::writes::Write;

@@ -1,17 +1,17 @@
-//! Everything that is read from the database.
+//! What is read from the database, apart from the pages of `search`.
 
 use std::path::Path;
 
 use rusqlite::{OptionalExtension, Params, Row, params};
 use serde::de::DeserializeOwned;
-use shelld_protocol::{AuditEntry, GrantRow, RunId, RunRow, SessionId, Timestamp, limits};
+use shelld_protocol::{GrantRow, RunId, RunRow, SessionId, Timestamp, limits};
 
 use super::database::Store;
 use super::error::StoreError;
 use super::records::{SessionRecord, run_number};
 
 /// A page of rows ends early rather than outgrow a message.
-const PAGE_BYTES: usize = limits::MESSAGE_BYTES - (1 << 20);
+pub(super) const PAGE_BYTES: usize = limits::MESSAGE_BYTES - (1 << 20);
 
 type Result<T> = std::result::Result<T, StoreError>;
 
@@ -50,7 +50,7 @@ impl Store {
 
     /// Newest first.
     pub fn ended_sessions(&self, workspace: Option<&Path>, limit: usize) -> Result<Vec<SessionRecord>> {
-        let filter = if workspace.is_some() { "workspace = ?1" } else { "?1 IS NULL" };
+        let filter = workspace_condition(workspace);
         let query =
             format!("SELECT rowid, document FROM sessions WHERE {filter} AND +ended_at ORDER BY rowid DESC LIMIT ?2");
         self.documents(&query, params![workspace.map(Path::to_string_lossy), limit as i64])
@@ -81,20 +81,6 @@ impl Store {
         self.all_documents("SELECT id, document FROM runs INDEXED BY open_runs WHERE open")
     }
 
-    /// Newest first.
-    pub fn history(&self, workspace: &Path, before: Option<u64>, limit: usize) -> Result<Vec<RunRow>> {
-        let query = "SELECT id, document FROM runs WHERE workspace = ? AND id < ? ORDER BY id DESC LIMIT ?";
-        self.documents(query, params![workspace.to_string_lossy(), upper_bound(before), limit as i64])
-    }
-
-    /// Newest first.
-    pub fn audit(&self, workspace: Option<&Path>, before: Option<u64>, limit: usize) -> Result<Vec<AuditEntry>> {
-        let filter = if workspace.is_some() { "workspace = ?1" } else { "?1 IS NULL" };
-        let query = format!("SELECT id, document FROM audit WHERE {filter} AND id < ?2 ORDER BY id DESC LIMIT ?3");
-        let values = params![workspace.map(Path::to_string_lossy), upper_bound(before), limit as i64];
-        Ok(self.page(&query, values, PAGE_BYTES)?.into_iter().map(|(id, entry)| AuditEntry { id, ..entry }).collect())
-    }
-
     pub fn grants(&self) -> Result<Vec<GrantRow>> {
         self.all_documents("SELECT rowid, document FROM grants ORDER BY rowid")
     }
@@ -105,20 +91,15 @@ impl Store {
     }
 
     fn all_documents<T: DeserializeOwned>(&self, query: &str) -> Result<Vec<T>> {
-        Ok(self.page(query, [], usize::MAX)?.into_iter().map(|(_, document)| document).collect())
+        self.page(query, [], usize::MAX)
     }
 
     fn documents<T: DeserializeOwned>(&self, query: &str, params: impl Params + Copy) -> Result<Vec<T>> {
-        Ok(self.page(query, params, PAGE_BYTES)?.into_iter().map(|(_, document)| document).collect())
+        self.page(query, params, PAGE_BYTES)
     }
 
-    /// The ids and documents that a query gives, up to `max_bytes` of them but at least one.
-    fn page<T: DeserializeOwned>(
-        &self,
-        query: &str,
-        params: impl Params + Copy,
-        max_bytes: usize,
-    ) -> Result<Vec<(u64, T)>> {
+    /// The documents that a query gives, up to `max_bytes` of them but at least one.
+    fn page<T: DeserializeOwned>(&self, query: &str, params: impl Params + Copy, max_bytes: usize) -> Result<Vec<T>> {
         self.query(|database| {
             let mut statement = database.prepare_cached(query)?;
             let mut rows = statement.query(params)?;
@@ -130,10 +111,9 @@ impl Store {
                 if bytes > max_bytes && !page.is_empty() {
                     break;
                 }
-                let id = row.get(0).map(i64::cast_unsigned)?;
                 // One unreadable row must not hide the others.
                 if let Ok(document) = serde_json::from_slice(document) {
-                    page.push((id, document));
+                    page.push(document);
                 }
             }
             Ok(page)
@@ -142,10 +122,11 @@ impl Store {
 }
 
 /// The second column, or nothing if that is not text.
-fn document_of<'a>(row: &'a Row<'_>) -> &'a [u8] {
+pub(super) fn document_of<'a>(row: &'a Row<'_>) -> &'a [u8] {
     row.get_ref(1).ok().and_then(|value| value.as_bytes().ok()).unwrap_or_default()
 }
 
-fn upper_bound(before: Option<u64>) -> i64 {
-    before.and_then(|id| i64::try_from(id).ok()).unwrap_or(i64::MAX)
+/// Narrows a query to the workspace that is its first parameter, if that is given.
+pub(super) fn workspace_condition(workspace: Option<&Path>) -> &'static str {
+    if workspace.is_some() { "workspace = ?1" } else { "?1 IS NULL" }
 }

@@ -23,4 +23,4 @@ pub use secrets::Secrets;
 pub use shapes::secrets_by_shape;
 pub use spans::Masking;
 pub(crate) use spans::{Ahead, Spans};
-pub use variables::{says_secret, secret_in_variable};
+pub use variables::{says_secret, secret_in_variable, suspected_secrets};

@@ -1,6 +1,6 @@
 //! Which variables hold a secret.
 
-use super::shapes::url_passwords;
+use super::shapes::{self, url_passwords};
 
 /// A shorter value is too likely to be an ordinary word or number.
 pub(super) const MIN_VALUE_BYTES: usize = 8;
@@ -28,6 +28,8 @@ const HARMLESS_PARTS: [&str; 8] = [
     "IDEMPOTENCY_KEY",
     "TOKENIZER",
 ];
+/// These only switch something on or off, as in `USE_AUTH=1`.
+const SWITCH_VALUES: [&str; 5] = ["", "0", "1", "true", "false"];
 const PATH_BEGINNINGS: [&str; 13] =
     ["~/", "./", "../", "/home/", "/Users/", "/root/", "/etc/", "/run/", "/var/", "/tmp/", "/usr/", "/opt/", "C:\\"];
 
@@ -36,6 +38,20 @@ pub fn secret_in_variable<'a>(name: &str, value: &'a str) -> Option<&'a str> {
     let value = value.trim();
     let secret = if says_secret(name) && !is_path(value) { value } else { url_password(value)? };
     is_distinctive(secret).then_some(secret)
+}
+
+/// The parts of a variable's value that a record should leave out: all of it if the name says so, or else each that has
+/// a secret's shape. Nothing is searched for these, so a short one counts too.
+pub fn suspected_secrets<'a>(name: &str, value: &'a str) -> Vec<&'a str> {
+    let value = value.trim();
+    if says_secret(name) && !is_path(value) && !SWITCH_VALUES.contains(&value) {
+        return vec![value];
+    }
+    // This spares most calls the compiling of the shapes.
+    if value.len() < MIN_VALUE_BYTES {
+        return Vec::new();
+    }
+    shapes::find(value.as_bytes()).into_iter().filter_map(|(range, _)| value.get(range)).collect()
 }
 
 /// Whether a variable of this name is meant to hold a secret.

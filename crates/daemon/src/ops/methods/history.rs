@@ -1,10 +1,11 @@
 //! `history`.
 
-use shelld_protocol::{HistoryParams, RpcError, Runs};
+use shelld_protocol::{HistoryParams, RpcError, RunId, Runs};
 
 use crate::ops::call::Call;
+use crate::ops::filters::FilterParams;
 use crate::ops::handler::Handler;
-use crate::store::run_number;
+use crate::store::{Page, run_number};
 use crate::util::sync::blocking;
 use crate::util::validate;
 
@@ -13,16 +14,21 @@ const DEFAULT_ROWS: usize = 50;
 impl Handler for HistoryParams {
     async fn handle(self, call: Call) -> Result<Runs, RpcError> {
         let workspace = call.workspace(&self.workspace).await?;
-        let before = self.before.as_ref().and_then(run_number);
-        if self.before.is_some() && before.is_none() {
-            return Err(RpcError::invalid_param("before", "it is not the id of a run"));
-        }
-        if let Some(id) = &self.run {
-            let row = blocking(|| call.daemon.services.store.run(id))?;
-            return Ok(Runs { runs: row.into_iter().filter(|row| workspace.owns(&row.workspace)).collect() });
-        }
+        let before = number_of("before", self.before.as_ref())?;
         let limit = validate::row_limit(self.limit, DEFAULT_ROWS);
-        let runs = blocking(|| call.daemon.services.store.history(&workspace.root, before, limit))?;
-        Ok(Runs { runs })
+        let mut page = Page { workspace: Some(&workspace.root), after: None, before, limit };
+        if let Some(number) = number_of("run", self.run.as_ref())? {
+            page.after = number.checked_sub(1);
+            page.before = Some(before.unwrap_or(u64::MAX).min(number + 1));
+        }
+        let Self { since, until, session, client, outcome, text, .. } = self;
+        let filters = FilterParams { since, until, session, client, outcome, text };
+        let store = &call.daemon.services.store;
+        blocking(|| Ok(Runs { runs: store.history(page, &filters.resolve(store, page.workspace)?)? }))
     }
+}
+
+fn number_of(param: &str, id: Option<&RunId>) -> Result<Option<u64>, RpcError> {
+    let number = |id| run_number(id).ok_or_else(|| RpcError::invalid_param(param, "it is not the id of a run"));
+    id.map(number).transpose()
 }
