@@ -4,8 +4,10 @@ use std::path::PathBuf;
 
 use shelld_keeper::channel::Probe;
 use shelld_os::ThreadState;
+use shelld_protocol::Syntax;
 
 use super::handle::Session;
+use super::input_program::InputProgram;
 use super::processes::cwd_of;
 use crate::util::sync::blocking;
 
@@ -38,9 +40,10 @@ impl Foreground {
     pub async fn of(session: &Session) -> Self {
         let probe = session.probe().await.unwrap_or_default();
         let is_waiting = session.state().waiting_for.is_some();
-        let pid = reading_process(&probe).unwrap_or_else(|| session.state().record.row.pid);
+        let last = probe.foreground.last().map(|process| process.pid);
+        let pid = reading_process(&probe).or(last).unwrap_or_else(|| session.state().record.row.pid);
         blocking(|| Self {
-            program: program_name(pid),
+            program: program_name(session, &probe),
             nested_shell: find_nested_shell(session, pid),
             hides_input: probe.modes.canonical && !probe.modes.echo,
             asks_for_secret: session.asks_for_secret(&probe),
@@ -56,20 +59,30 @@ impl Foreground {
     }
 }
 
-/// The first process that reads or polls the terminal, or else the last one in the foreground.
+/// The first process that reads or polls the terminal.
 fn reading_process(probe: &Probe) -> Option<u32> {
     let reader = probe.foreground.iter().find(|process| {
         process.threads.contains(&ThreadState::Reading) || process.threads.contains(&ThreadState::Polling)
     });
-    reader.or(probe.foreground.last()).map(|process| process.pid)
+    reader.map(|process| process.pid)
 }
 
-fn program_name(pid: u32) -> String {
-    let argv = shelld_os::argv(pid).unwrap_or_default();
-    let Some(path) = argv.first() else { return "an unknown program".into() };
-    let name = path.rsplit(std::path::is_separator).next().unwrap_or(path);
-    // A login shell's name starts with a dash.
-    name.trim_start_matches('-').to_owned()
+fn program_name(session: &Session, probe: &Probe) -> String {
+    let foreground: Vec<u32> = probe.foreground.iter().map(|process| process.pid).collect();
+    // A shell that does not read only waits for the programs that it has started.
+    let is_program = |pid: &&u32| {
+        let path = shelld_os::argv(**pid).and_then(|argv| argv.into_iter().next());
+        path.is_some_and(|path| Syntax::of(path.trim_start_matches('-')).is_none())
+    };
+    let first = || {
+        let pid = foreground.iter().find(is_program).or(foreground.last());
+        pid.copied().unwrap_or_else(|| session.state().record.row.pid)
+    };
+    let reader = reading_process(probe);
+    match session.latest_run() {
+        Some(run) => run.input_program.name(reader, &foreground, first),
+        None => InputProgram::default().name(reader, &foreground, first),
+    }
 }
 
 fn find_nested_shell(session: &Session, reader: u32) -> Option<NestedShell> {

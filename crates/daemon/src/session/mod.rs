@@ -21,6 +21,7 @@ mod exports;
 mod foreground;
 mod handle;
 mod input;
+mod input_program;
 mod interrupt;
 mod keeper;
 mod keystrokes;

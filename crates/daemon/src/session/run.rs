@@ -4,6 +4,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use shelld_protocol::{Blocked, RpcError, RunId, RunRow, RunStatus};
 
+use super::input_program::InputProgram;
 use super::start_failure::start_failure;
 use crate::store::run_number;
 use crate::undo::Recorded;
@@ -24,6 +25,7 @@ pub struct Run {
     pub(super) walls_checked: tokio::sync::OnceCell<()>,
     /// Set if no background job was left at that time.
     pub(super) left_no_jobs: OnceLock<()>,
+    pub(super) input_program: InputProgram,
     blocked: Mutex<Option<Vec<Blocked>>>,
     recorded: Mutex<Recorded>,
     progress: Mutex<RunProgress>,
@@ -56,6 +58,7 @@ impl Run {
             scanned_to: Mutex::default(),
             walls_checked: tokio::sync::OnceCell::new(),
             left_no_jobs: OnceLock::new(),
+            input_program: InputProgram::default(),
             blocked: Mutex::new(row.blocked.clone()),
             recorded: Mutex::new(Recorded::of(row)),
             progress: Mutex::new(RunProgress::of(row)),
