@@ -19,3 +19,8 @@ test("a request to leave the walls says so first", () => {
   assert.deepEqual([facts(inside)[0][0], facts(outside)[0][0]], ["Why shelld asks", "Outside the walls"]);
   assert.equal(reason(outside), "It runs the project's code.");
 });
+
+test("keys are shown by name", () => {
+  const actions = [{ kind: "input", session: "s1", program: "less", text: "\x1b[B\n", shown: "<down><enter>" }];
+  assert.equal(subject({ actions }), 'type into less: "<down><enter>"');
+});

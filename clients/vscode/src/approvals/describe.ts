@@ -9,7 +9,7 @@ function describe(action: Action): string {
     case "create":
       return `start ${assignments(action.env)}${action.shell}`;
     case "input":
-      return `type into ${action.program}: ${action.text === undefined ? "[secret]" : JSON.stringify(action.text)}`;
+      return `type into ${action.program}: ${action.text === undefined ? "[secret]" : JSON.stringify(action.shown ?? action.text)}`;
     case "read_file":
       return `read ${action.path}`;
     case "write_file":

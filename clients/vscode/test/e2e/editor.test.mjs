@@ -190,7 +190,7 @@ describe("the extension in code-server", { skip }, () => {
     );
     const call = tool("send", { session: "work", text: "Ada", wait_ms: 0 });
     await shown();
-    assert.match(await ui.dialog.innerText(), /type into \w+: "Ada\\n"/);
+    assert.match(await ui.dialog.innerText(), /type into \w+: "Ada<enter>"/);
     await ui.confirm("Yes");
     assert.match(
       (await call) + (await tool("read", { session: "work", until: "exit", wait_ms: 100_000 })),
