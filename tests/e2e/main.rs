@@ -6,6 +6,7 @@ mod agents;
 mod approval;
 mod cli;
 mod durability;
+mod records;
 mod sessions;
 mod support;
 mod terminal;

@@ -27,6 +27,24 @@ test("a session gets this process's environment, unless base_env is null", async
   assert.equal((await agent.run({ workspace, command, base_env: null })).output, "[]\n");
 });
 
+test("a command is found by filters, and its output by the run alone", async (t) => {
+  const { client, workspace } = testDaemon(t);
+  const agent = client();
+  const since = Date.now();
+  await agent.run({ workspace, command: "echo broken; false", reason: "to see it fail" });
+  await agent.run({ workspace, command: "echo fine" });
+  const { runs } = await agent.history({ workspace, since, outcome: "failed" });
+  assert.deepEqual(
+    runs.map((row) => [row.client_reason, row.by]),
+    [["to see it fail", "profile"]],
+  );
+  const { entries } = await agent.call("audit.list", { workspace, text: "BROKEN", outcome: "allow" });
+  assert.equal(entries.length, 1);
+  let output = "";
+  for await (const page of agent.output({ workspace, run: entries[0].run })) output += page.output;
+  assert.equal(output, "broken\n");
+});
+
 test("a waiting call holds up no other", async (t) => {
   const { client, workspace, release } = testDaemon(t);
   const agent = client();

@@ -99,3 +99,44 @@ fn a_saved_answer_holds_no_token_and_covers_only_the_same_one() {
     let request = grants.iter().find(|grant| grant["rule"]["kind"] == "request").unwrap();
     assert_eq!(client.check(text(&request["rule"]["pattern"])), "ask");
 }
+
+/// Saves a grant for each command, and gives the ids of all grants.
+fn save_grants(client: &mut Rpc, grants: &[(&str, &str)]) -> Vec<String> {
+    for (command, scope) in grants {
+        let approval = client.needs_approval("run", json!({ "command": command }));
+        client.resolve(&approval, "allow", scope);
+    }
+    client.rows("grants.list", "grants").iter().map(|row| text(&row["grant"]).into()).collect()
+}
+
+#[test]
+fn several_grants_are_revoked_together_or_not_at_all() {
+    let daemon = TestDaemon::new(CAUTIOUS);
+    let mut client = daemon.start();
+    let ids = save_grants(&mut client, &[("tool-a", "workspace"), ("tool-b", "always"), ("tool-c", "workspace")]);
+    daemon.cli(&["grants", "revoke", &ids[0], "typo", &ids[1]]).exits(125).stderr_has("\"typo\", so nothing was");
+    assert_eq!(save_grants(&mut client, &[]), ids);
+    daemon.cli(&["grants", "revoke", &ids[0], &ids[1], &ids[0]]).outputs("", 0);
+    assert_eq!(save_grants(&mut daemon.restart(), &[]), ids[2..]);
+}
+
+#[test]
+fn revoking_all_spares_other_workspaces_and_what_holds_always() {
+    let daemon = TestDaemon::new(CAUTIOUS);
+    let mut client = daemon.start();
+    let mut neighbour = daemon.connect();
+    neighbour.workspace = daemon.root.join("neighbour");
+    std::fs::create_dir(&neighbour.workspace).unwrap();
+    save_grants(&mut neighbour, &[("tool-a", "workspace")]);
+    save_grants(&mut client, &[("tool-a", "workspace"), ("tool-b", "always"), ("tool-c", "session")]);
+
+    for params in [json!({}), json!({ "all": true }), json!({ "grants": [] }), json!({ "workspace": daemon.workspace })]
+    {
+        assert_eq!(daemon.person().call_exact("grants.revoke", params).unwrap_err().kind, "invalid_params");
+    }
+    client.fails("forbidden", "grants.revoke", json!({ "all": true }));
+    let removed = daemon.cli(&["grants", "revoke", "--all"]).exits(0).stdout;
+    assert!(removed.contains("tool-a") && removed.contains("tool-c") && !removed.contains("tool-b"), "{removed}");
+    assert_eq!(["tool-a", "tool-b", "tool-c"].map(|command| client.check(command)), ["ask", "allow", "ask"]);
+    assert_eq!(neighbour.check("tool-a"), "allow");
+}
