@@ -1,6 +1,7 @@
 //! The command line of shelld. Each verb is a file in `verbs/`, except `init`, `mcp` and `hook`, which serve agents.
 
 mod ask;
+mod between_calls;
 mod blocked;
 mod changes;
 mod context;
@@ -15,6 +16,7 @@ mod hosts;
 mod init;
 mod mcp;
 mod moment;
+mod piped_stdin;
 mod relay;
 mod run_lookup;
 mod shelld_program;

@@ -72,8 +72,12 @@ function defineTool<Shape extends z.ZodRawShape, Output>(
 }
 
 function nextStep(reply: Reply): string | undefined {
-  const steps = [explainBlocked(reply.blocked, BLOCKED_ADVICE), stepForState(reply)];
+  const steps = [explainBlocked(reply.blocked, BLOCKED_ADVICE), stepForUnread(reply), stepForState(reply)];
   return steps.filter(Boolean).join(" ") || undefined;
+}
+
+function stepForUnread({ unread }: Reply): string | undefined {
+  return unread && `Output came before this command: terminal_read with cursor ${unread.start} and end ${unread.end}.`;
 }
 
 function stepForState(reply: Reply): string | undefined {
@@ -129,10 +133,11 @@ export function terminalTools(client: Client, options: TerminalToolsOptions = {}
       (input, call) => client.create({ ...input, ...context.approvalParams() }, call),
     ),
     terminal_send: defineTool(
-      "Type into a session: `text`, then `keys`, then Enter. Returns when the program waits again, or after wait_ms (5000).",
+      "Type into the program that runs in a session: `text`, then `keys`, then Enter. " +
+        "Returns when it waits again, or after wait_ms (5000).",
       {
         session,
-        run: run.describe("Fail if this command has ended, so that an answer cannot reach the shell"),
+        run: run.describe("Fail if this command has ended"),
         text: z.string().nullish(),
         keys: z.array(z.string()).nullish().describe("Names such as enter, tab, escape, up, ctrl-c"),
         enter: z.boolean().nullish().describe("Default: true after `text` with no `keys` and no final newline"),
@@ -141,7 +146,8 @@ export function terminalTools(client: Client, options: TerminalToolsOptions = {}
       },
       (input, call) => {
         const enter = input.enter ?? (input.text != null && !input.text.endsWith("\n") && !input.keys?.length);
-        return withNextStep(client.send({ ...input, enter, ...context.approvalParams(), ...replyParams }, call));
+        const typing = { enter, to_program: true, block: true };
+        return withNextStep(client.send({ ...input, ...typing, ...context.approvalParams(), ...replyParams }, call));
       },
     ),
     terminal_read: defineTool(

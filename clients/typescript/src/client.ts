@@ -13,8 +13,8 @@ const MAX_RESUMES = 8;
 const FIRST_PAUSE_MS = 100;
 const LONGEST_PAUSE_MS = 2000;
 
-/** A daemon that refuses one of these as unknown has no walls, so the call means the same without it. */
-const PARAMS_OF_WALLS = ["outside", "return_if_blocked", "confined", "all_hosts"];
+/** A daemon of an earlier release refuses these as unknown. The call is then made without them. */
+const LATER_PARAMS = ["outside", "return_if_blocked", "confined", "all_hosts", "to_program", "block"];
 
 export type ClientOptions = ConnectOptions;
 export type ConnectionState = "disconnected" | "connecting" | "connected" | "closed";
@@ -122,7 +122,7 @@ export class Client {
       try {
         return await rpc.call(method, params, signal);
       } catch (error) {
-        const unknown = PARAMS_OF_WALLS.find((name) => isUnknownParam(error, name));
+        const unknown = LATER_PARAMS.find((name) => isUnknownParam(error, name));
         if (unknown && (params as Record<string, unknown>)[unknown] !== undefined) {
           params = { ...params, [unknown]: undefined };
           continue;

@@ -387,6 +387,13 @@ export interface Info {
   version: string;
 }
 
+/** A process that was left running in the background, with all that share its group. */
+export interface Job {
+  /** The command line after which it was first seen, cut to 100 characters. */
+  command: string;
+  pid: number;
+}
+
 /** A line that matched. */
 export interface Match {
   /** With `context`: the lines after. */
@@ -452,6 +459,8 @@ export interface Reply {
   duration_ms?: number;
   /** Why the session ended. */
   end_reason?: EndReason;
+  /** The background jobs that have ended since this client's last reply. */
+  ended_jobs?: Job[];
   /** Once that command has ended. A signal gives 128 + n. */
   exit_code?: number;
   /** The command was stopped by `interrupt` or `kill_after_ms`. */
@@ -473,6 +482,8 @@ export interface Reply {
   outside?: boolean;
   /** Text held back until its line is complete. */
   pending_input?: string;
+  /** A person has typed or run something in the session since this client's last reply. */
+  person_typed?: boolean;
   /** The command that this is about: the caller's own, the one named, or else the latest. */
   run?: RunId;
   /** The screen's text, while a full-screen program is up. */
@@ -487,6 +498,8 @@ export interface Reply {
   stderr?: string;
   /** What was elided from `stderr`: pass it to `read` with `stream: "stderr"`. */
   stderr_omitted?: Span;
+  /** What was printed before this command and after this client's last reply. Read it like `omitted`. */
+  unread?: Span;
 }
 
 /** What a reviewing model was asked and what it said, each cut to a bound. */
@@ -874,6 +887,8 @@ export interface RunParams {
   session?: string | null;
   /** The shell, by name or path. Default: the configured one, else bash. */
   shell?: string | null;
+  /** The name of the client's socket in the state folder's `stdin`, which sends a one-shot's stdin as a descriptor. */
+  stdin_socket?: string | null;
   /** False runs a one-shot on pipes, with two streams and an empty stdin. */
   tty?: boolean | null;
   /** What to wait for. Default: `exit` with a `pattern`, else `output` for read and `settled` otherwise. */
@@ -890,6 +905,8 @@ export interface SendParams {
   workspace: string;
   /** How long to wait for a person before failing with `approval_pending`. Default: 25000. */
   approval_wait_ms?: number | null;
+  /** At a Python prompt, enter the lines of `text` so that they run as they would in a file. */
+  block?: boolean | null;
   /** Press Enter last. */
   enter?: boolean | null;
   /** How the output is encoded. Default: `text`. */
@@ -918,6 +935,8 @@ export interface SendParams {
   secret?: boolean | null;
   /** Text to type. A newline is Enter. */
   text?: string | null;
+  /** The input is for a running program: fail with `exited` at an idle shell. */
+  to_program?: boolean | null;
   /** What to wait for. Default: `exit` with a `pattern`, else `output` for read and `settled` otherwise. */
   until?: Until | null;
   /** The longest wait, counted from approval. Running out kills nothing. Default: run 30000, send 5000, read 0. */

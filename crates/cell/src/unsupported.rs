@@ -24,7 +24,7 @@ impl SyncFlag {
 pub struct Member(Infallible);
 
 impl Member {
-    pub fn start(_: &Confinement, _: &Path, _: Option<&Path>, _: &mut Command) -> io::Result<(Self, Started)> {
+    pub fn start(_: &Confinement, _: &Path, _: Option<&Path>, _: bool, _: &mut Command) -> io::Result<(Self, Started)> {
         Err(io::Error::new(io::ErrorKind::Unsupported, REASON))
     }
 

@@ -14,9 +14,11 @@ use serde::{Deserialize, Serialize};
 use shelld_cell::channel::Confinement;
 use shelld_os::ThreadState;
 
-pub const VERSION: u32 = 2;
+pub const VERSION: u32 = 3;
 /// The first version that knows [`Request::StartConfined`] and [`Request::BeginOutside`].
 pub const FIRST_VERSION_WITH_WALLS: u32 = 2;
+/// The first version that knows [`Launch::stdin_socket`].
+pub const FIRST_VERSION_WITH_STDIN: u32 = 3;
 /// The longest frame. It has room for the largest command and environment, escaped, several times over.
 pub const MAX_FRAME: usize = 32 << 20;
 /// The longest that a keeper waits before it reports steady output.
@@ -90,6 +92,9 @@ pub struct Launch {
     pub size: Option<(u16, u16)>,
     /// The program is a shell that takes its lines from a private channel.
     pub live: bool,
+    /// Where a client listens in order to send the program's stdin as a descriptor.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stdin_socket: Option<PathBuf>,
     /// How much of each log is kept.
     pub log_bytes: u64,
     /// The limit on open descriptors to give the program.

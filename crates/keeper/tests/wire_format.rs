@@ -54,6 +54,7 @@ fn launch() -> Box<Launch> {
         cwd: "folder".into(),
         size: Some((80, 24)),
         live: true,
+        stdin_socket: None,
         log_bytes: 9,
         descriptor_limit: Some(1024),
         run: 2,

@@ -202,6 +202,8 @@ params! {
         outside: bool,
         /// False runs a one-shot on pipes, with two streams and an empty stdin.
         tty: bool,
+        /// The name of the client's socket in the state folder's `stdin`, which sends a one-shot's stdin as a descriptor.
+        stdin_socket: String,
     }
 }
 
@@ -227,6 +229,10 @@ params! {
         secret: bool,
         /// Record text for a program only if the terminal is sure to echo it. That always holds for a person.
         private: bool,
+        /// The input is for a running program: fail with `exited` at an idle shell.
+        to_program: bool,
+        /// At a Python prompt, enter the lines of `text` so that they run as they would in a file.
+        block: bool,
     }
 }
 

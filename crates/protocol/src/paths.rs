@@ -96,6 +96,11 @@ impl Paths {
         self.state_dir.join("cells")
     }
 
+    /// Where clients listen in order to hand over a command's stdin.
+    pub fn stdin_sockets(&self) -> PathBuf {
+        self.state_dir.join("stdin")
+    }
+
     pub fn undo(&self) -> PathBuf {
         self.state_dir.join("undo")
     }

@@ -161,6 +161,16 @@ result! {
 }
 
 result! {
+    /// A process that was left running in the background, with all that share its group.
+    Job;
+    always {
+        pid: u32,
+        /// The command line after which it was first seen, cut to 100 characters.
+        command: String,
+    }
+}
+
+result! {
     /// Output, with the state of the session and of one command.
     Reply;
     always {
@@ -186,6 +196,10 @@ result! {
         jobs: u32,
         /// What was elided: pass it to `read` as `cursor` and `end`.
         omitted: Span,
+        /// What was printed before this command and after this client's last reply. Read it like `omitted`.
+        unread: Span,
+        /// The background jobs that have ended since this client's last reply.
+        ended_jobs: Vec<Job>,
         /// Output asked for that is no longer kept.
         lost_bytes: u64,
         /// The screen's text, while a full-screen program is up.
@@ -216,6 +230,8 @@ result! {
         more,
         /// `pattern` matched.
         matched,
+        /// A person has typed or run something in the session since this client's last reply.
+        person_typed,
     }
 }
 

@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 pub use ctrl_c::CtrlCForwarder;
 use printer::Printer;
 use shelld_client::Client;
-use shelld_protocol::{Cursor, Format, Overflow, ReadParams, Reply, RunId, State, Stream, Until};
+use shelld_protocol::{Cursor, Format, Overflow, ReadParams, Reply, RunId, Span, State, Stream, Until};
 pub use stop::{StopReason, Stopped, suggest_next_step};
 use stop::{has_output, needs_input};
 
@@ -19,6 +19,7 @@ use crate::ask::WaitingConnections;
 use crate::context::Target;
 use crate::failure::Result;
 use crate::flags::millis;
+use crate::{between_calls, show};
 
 /// How much output one read asks for.
 pub const PAGE_BYTES: usize = 256 << 10;
@@ -68,6 +69,7 @@ impl Follower {
     ) -> Result<Stopped> {
         // The id replaces a name, because the name may pass to another session.
         self.base_params.session = Some(first_reply.session.0.clone());
+        note_between_calls(&first_reply);
         let mut printer = Printer::new(&self.base_params, self.copies_stderr);
         let mut reply = first_reply;
         let mut waited_for = Until::Output;
@@ -202,7 +204,20 @@ impl Follower {
 pub fn advance_default_cursor(client: &Client, target: &Target, last_reply: &Reply, stream: Option<Stream>) {
     let target = target.with_id(&last_reply.session);
     let printed = ReadParams { end: Some(last_reply.cursor), stream, ..target.read_params() };
-    let _ = client.call(&skip_to_end(printed));
+    if let Ok(reply) = client.call(&skip_to_end(printed)) {
+        note_between_calls(&reply);
+    }
+}
+
+/// Says on stderr what has happened in the session since the reply before this one.
+pub fn note_between_calls(reply: &Reply) {
+    if let Some(Span { start, end }) = &reply.unread {
+        let read = format!("shellctl read {} --cursor {} --end {}", reply.session, start.0, end.0);
+        show::note(format_args!("there is unread output from before this command: see `{read}`"));
+    }
+    for fact in between_calls::facts(reply) {
+        show::note(fact);
+    }
 }
 
 /// Lets a command outlive this program, which started it with `interrupt_on_disconnect`.

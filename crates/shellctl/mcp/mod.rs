@@ -13,6 +13,7 @@ pub mod file_uri;
 mod form;
 mod render;
 mod roots;
+mod screens;
 mod server;
 mod tools;
 mod waiting;

@@ -4,23 +4,32 @@ use std::path::Path;
 
 use shelld_client::Error;
 use shelld_protocol::{
-    Created, EndReason, ErrorKind, Matches, ReadParams, Reply, SearchParams, SessionRow, State, Stream, escape, limits,
-    shorten,
+    Created, Cursor, EndReason, ErrorKind, Matches, ReadParams, Reply, SearchParams, SessionRow, State, Stream, escape,
+    limits, shorten,
 };
 
 use super::changes;
-use crate::blocked;
+use crate::{between_calls, blocked};
 
 const COMMAND_CHARS: usize = 100;
 const MATCHED_LINE_CHARS: usize = 500;
 
-/// `session_key` is how the call named the session, and `read` is the call if it was a read.
-pub fn reply(reply: &Reply, session_key: Option<&str>, workspace: &Path, read: Option<&ReadParams>) -> String {
-    let reads_earlier_output = read.is_some_and(|read| read.cursor.is_some() || read.last_lines.is_some());
-    let screen = if reads_earlier_output { None } else { reply.screen.as_deref() };
+/// `session_key` is how the call named the session, and `read` is the call if it was a read. `changed_rows` stand in for
+/// the screen.
+pub fn reply(
+    reply: &Reply,
+    session_key: Option<&str>,
+    workspace: &Path,
+    read: Option<&ReadParams>,
+    changed_rows: Option<&str>,
+) -> String {
+    let screen = if read.is_some_and(is_of_earlier_output) { None } else { changed_rows.or(reply.screen.as_deref()) };
     let mut facts: Vec<String> = Vec::new();
-    if screen.is_some() {
-        facts.push("full screen".into());
+    match changed_rows {
+        Some("") => facts.push("full screen, unchanged: terminal_read shows it".into()),
+        Some(_) => facts.push("full screen, only the rows that changed: terminal_read shows all".into()),
+        None if screen.is_some() => facts.push("full screen".into()),
+        None => {}
     }
     if reply.matched {
         facts.push("pattern matched".into());
@@ -41,6 +50,7 @@ pub fn reply(reply: &Reply, session_key: Option<&str>, workspace: &Path, read: O
     if reply.pending_input.is_none() {
         facts.extend(changes::fact(reply));
     }
+    facts.extend(between_calls::facts(reply));
     if let Some(bytes) = reply.lost_bytes {
         facts.push(format!("{bytes} earlier bytes are no longer kept"));
     }
@@ -58,6 +68,15 @@ pub fn reply(reply: &Reply, session_key: Option<&str>, workspace: &Path, read: O
         facts.push("terminal_search or terminal_read reaches what was omitted".into());
     }
     with_status(screen.map_or(&reply.output, |screen| screen.trim_end()), &facts.join("; "))
+}
+
+pub fn is_of_earlier_output(read: &ReadParams) -> bool {
+    read.cursor.is_some() || read.last_lines.is_some()
+}
+
+pub fn unread(output: &str, start: Cursor) -> String {
+    let heading = format!("[printed since your last call, from cursor {}:]", start.0);
+    format!("{heading}\n{}\n", with_status(output, "this command:"))
 }
 
 /// Says what the walls have stopped, each kind with its next step.

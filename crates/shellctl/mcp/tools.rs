@@ -1,15 +1,13 @@
 //! Each tool as a call to the daemon, with the defaults that suit a model.
 
-use std::collections::VecDeque;
 use std::path::Path;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use shelld_client::Connector;
 use shelld_protocol::limits::{DEFAULT_OUTPUT_BYTES, DEFAULT_RUN_WAIT_MS, DEFAULT_SEND_WAIT_MS};
 use shelld_protocol::{
     CloseParams, CreateParams, DiffParams, Env, ErrorKind, InterruptParams, ListParams, Method, Overflow, ReadParams,
-    Reply, RunId, RunParams, SearchParams, SendParams, SessionId, State, UndoParams, Until,
+    Reply, RunParams, SearchParams, SendParams, Span, UndoParams, Until,
 };
 use tokio::time::Instant;
 
@@ -19,28 +17,24 @@ use super::call::{Call, CallError};
 use super::changes;
 use super::connection::DaemonConnection;
 use super::render;
+use super::screens::SeenScreens;
 use super::waiting::{Wait, WaitingConnections};
 use crate::flags;
 use crate::run_lookup::RunLookup;
 
 const MAX_LISTED_SESSIONS: usize = 100;
 const MAX_CONTEXT_LINES: usize = 20;
-const MAX_REMEMBERED_PROMPTS: usize = 256;
-
-/// A command that the model last saw waiting for input.
-struct Prompt {
-    session: SessionId,
-    /// The name or id that the model used.
-    session_key: String,
-    run: RunId,
-}
+/// How much is shown of what was printed between two calls.
+const UNREAD_BYTES: usize = 2000;
+/// A daemon of an earlier release refuses these.
+const LATER_PARAMS: [&str; 4] = ["outside", "return_if_blocked", "to_program", "block"];
 
 pub struct Tools {
     agent: DaemonConnection,
     approvals: Approvals,
     connections: WaitingConnections,
     base_env: Env,
-    prompts: Mutex<VecDeque<Prompt>>,
+    screens: SeenScreens,
 }
 
 impl Tools {
@@ -48,7 +42,7 @@ impl Tools {
         let agent = DaemonConnection::new(connector.clone());
         let approvals = Approvals::new(agent.clone(), connector, approval_wait);
         let connections = WaitingConnections::new(agent.clone());
-        Self { agent, approvals, connections, base_env: flags::current_env(), prompts: Mutex::default() }
+        Self { agent, approvals, connections, base_env: flags::current_env(), screens: SeenScreens::default() }
     }
 
     pub async fn call(
@@ -78,7 +72,6 @@ impl Tools {
             "terminal_close" => {
                 let params: CloseParams = arguments.into_params(workspace)?;
                 self.call_directly(call, params.clone()).await?;
-                self.take_prompt(&params.session);
                 Ok(format!("[session {} is closed]", params.session))
             }
             "terminal_list" => {
@@ -113,20 +106,22 @@ impl Tools {
         }
         let wait_ms = given.wait_ms.unwrap_or(DEFAULT_RUN_WAIT_MS);
         let deadline = deadline_after(wait_ms, call);
-        let params = |waits: Waits, has_walls: bool| RunParams {
+        let params = |waits: Waits, are_known: bool| RunParams {
             base_env: if given.session.is_none() { Some(self.base_env.clone()) } else { None },
             approval_wait_ms: Some(waits.for_approval_ms),
             wait_ms: Some(wait_ms.min(waits.for_output_ms)),
-            outside: given.outside.filter(|_| has_walls),
-            return_if_blocked: has_walls.then_some(true),
+            outside: given.outside.filter(|_| are_known),
+            return_if_blocked: are_known.then_some(true),
             ..given.clone()
         };
-        let attempt = |has_walls| self.approvals.call(call, move |waits| params(waits, has_walls));
-        let first = with_or_without_walls(attempt).await?;
+        let attempt = |are_known| self.approvals.call(call, move |waits| params(waits, are_known));
+        let first = with_later_params_if_known(attempt).await?;
         let RunParams { workspace, until, pattern, max_bytes, mask, .. } = given.clone();
         let wait = Wait { workspace, deadline, until, pattern, max_bytes, mask, read: None };
         let reply = self.connections.go_on(call, &self.approvals, first, wait).await?;
-        Ok(self.render_reply(&reply, given.session.as_deref(), &given.workspace, None))
+        self.screens.update(&reply);
+        let unread = self.unread_output(call, &reply, &given).await;
+        Ok(unread + &render::reply(&reply, given.session.as_deref(), &given.workspace, None, None))
     }
 
     async fn create(&self, call: &Call, given: CreateParams) -> Result<String, CallError> {
@@ -146,46 +141,32 @@ impl Tools {
             return Err(CallError::Failed("terminal_send needs `text` or `keys`".into()));
         }
         let enter = given.enter.unwrap_or_else(|| needs_enter(text, keys));
-        // An answer is for the prompt that the model saw. If that is gone, the shell must not take it as a command.
-        let prompt = self.take_prompt(&given.session);
         let wait_ms = given.wait_ms.unwrap_or(DEFAULT_SEND_WAIT_MS);
         let deadline = deadline_after(wait_ms, call);
-        let params = |waits: Waits, has_walls: bool| SendParams {
-            run: prompt.as_ref().map(|prompt| prompt.run.clone()),
+        let params = |waits: Waits, are_known: bool| SendParams {
+            to_program: are_known.then_some(true),
+            block: are_known.then_some(true),
             enter: Some(enter),
             approval_wait_ms: Some(waits.for_approval_ms),
             wait_ms: Some(wait_ms.min(waits.for_output_ms)),
-            return_if_blocked: has_walls.then_some(true),
+            return_if_blocked: are_known.then_some(true),
             ..given.clone()
         };
-        let attempt = |has_walls| self.approvals.call(call, move |waits| params(waits, has_walls));
-        let error = match with_or_without_walls(attempt).await {
-            Ok(first) => {
-                let SendParams { workspace, until, pattern, max_bytes, mask, .. } = given.clone();
-                let wait = Wait { workspace, deadline, until, pattern, max_bytes, mask, read: None };
-                let reply = self.connections.go_on(call, &self.approvals, first, wait).await?;
-                return Ok(self.render_reply(&reply, Some(&given.session), &given.workspace, None));
-            }
-            Err(error) => error,
-        };
-        let Some(prompt) = prompt else { return Err(error) };
-        if let CallError::Daemon(error) = &error
-            && matches!(error.kind(), Some(ErrorKind::Exited | ErrorKind::NotFound))
-        {
-            let problem = "Nothing was typed: the command that asked for input has ended. terminal_read shows how.";
-            return Err(CallError::Failed(problem.into()));
-        }
-        // The prompt is still there for the next try.
-        self.prompts().push_back(prompt);
-        Err(error)
+        let attempt = |are_known| self.approvals.call(call, move |waits| params(waits, are_known));
+        let first = with_later_params_if_known(attempt).await.map_err(with_advice_on_refused_input)?;
+        let SendParams { workspace, until, pattern, max_bytes, mask, .. } = given.clone();
+        let wait = Wait { workspace, deadline, until, pattern, max_bytes, mask, read: None };
+        let reply = self.connections.go_on(call, &self.approvals, first, wait).await?;
+        let changed_rows = self.screens.update(&reply);
+        Ok(render::reply(&reply, Some(&given.session), &given.workspace, None, changed_rows.as_deref()))
     }
 
     async fn read(&self, call: &Call, given: ReadParams) -> Result<String, CallError> {
         let awaits_something = given.pattern.is_some() || given.until.is_some();
-        let wait = given.wait_ms.unwrap_or(if awaits_something { DEFAULT_RUN_WAIT_MS } else { 0 });
+        let wait_ms = given.wait_ms.unwrap_or(if awaits_something { DEFAULT_RUN_WAIT_MS } else { 0 });
         let default_until = if given.pattern.is_none() { Some(Until::Settled) } else { None };
         let params = ReadParams {
-            wait_ms: Some(wait.min(call.time_left().as_millis() as u64)),
+            wait_ms: Some(wait_ms.min(call.time_left().as_millis() as u64)),
             until: given.until.or(default_until),
             // The end of a long build matters more than its next page.
             overflow: Some(if given.cursor.is_some() { Overflow::Page } else { Overflow::Elide }),
@@ -194,16 +175,19 @@ impl Tools {
         if call.uses_input_required() {
             self.connections.ask_before_read(call, &self.approvals, &params).await?;
         }
-        let deadline = deadline_after(wait, call);
-        let attempt = |has_walls: bool| {
-            let return_if_blocked = (has_walls && wait > 0).then_some(true);
+        let deadline = deadline_after(wait_ms, call);
+        let attempt = |are_known: bool| {
+            let return_if_blocked = (are_known && wait_ms > 0).then_some(true);
             self.call_directly(call, ReadParams { return_if_blocked, ..params.clone() })
         };
-        let first = with_or_without_walls(attempt).await?;
+        let first = with_later_params_if_known(attempt).await?;
         let ReadParams { workspace, until, pattern, max_bytes, mask, .. } = params.clone();
         let wait = Wait { workspace, deadline, until, pattern, max_bytes, mask, read: Some(params) };
         let reply = self.connections.go_on(call, &self.approvals, first, wait).await?;
-        Ok(self.render_reply(&reply, given.session.as_deref(), &given.workspace, Some(&given)))
+        let changed_rows = if render::is_of_earlier_output(&given) { None } else { self.screens.update(&reply) };
+        // A read that does not wait is how the model gets the whole screen again.
+        let changed_rows = changed_rows.filter(|_| wait_ms > 0);
+        Ok(render::reply(&reply, given.session.as_deref(), &given.workspace, Some(&given), changed_rows.as_deref()))
     }
 
     /// For the methods that never need approval.
@@ -211,51 +195,44 @@ impl Tools {
         Ok(self.agent.call(call.client_name(), params, || call.wait_until_abandoned()).await?)
     }
 
-    /// Also remembers whether the model now sees a prompt.
-    fn render_reply(
-        &self,
-        reply: &Reply,
-        session_key: Option<&str>,
-        workspace: &Path,
-        read: Option<&ReadParams>,
-    ) -> String {
-        let text = render::reply(reply, session_key, workspace, read);
-        let session_key = session_key.unwrap_or(&reply.session.0);
-        let mut prompts = self.prompts();
-        prompts.retain(|prompt| prompt.session != reply.session && prompt.session_key != session_key);
-        if let (State::WaitingForInput | State::WaitingForSecret, Some(run)) = (reply.state, &reply.run) {
-            prompts.truncate(MAX_REMEMBERED_PROMPTS - 1);
-            prompts.push_front(Prompt {
-                session: reply.session.clone(),
-                session_key: session_key.into(),
-                run: run.clone(),
-            });
-        }
-        text
-    }
-
-    fn take_prompt(&self, session: &str) -> Option<Prompt> {
-        let mut prompts = self.prompts();
-        let index = prompts.iter().position(|prompt| prompt.session_key == session || prompt.session.0 == session)?;
-        prompts.remove(index)
-    }
-
-    fn prompts(&self) -> MutexGuard<'_, VecDeque<Prompt>> {
-        self.prompts.lock().unwrap_or_else(PoisonError::into_inner)
+    /// What a job or a person's command has printed since the last call, set apart from what follows.
+    async fn unread_output(&self, call: &Call, reply: &Reply, given: &RunParams) -> String {
+        let Some(Span { start, end }) = reply.unread else { return String::new() };
+        let params = ReadParams {
+            workspace: given.workspace.clone(),
+            session: Some(reply.session.0.clone()),
+            cursor: Some(start),
+            end: Some(end),
+            max_bytes: Some(UNREAD_BYTES),
+            overflow: Some(Overflow::Elide),
+            mask: given.mask,
+            ..Default::default()
+        };
+        // The command has run, so its result must not be lost to a failure here.
+        let output = self.call_directly(call, params).await.map(|earlier| earlier.output).unwrap_or_default();
+        render::unread(&output, start)
     }
 }
 
-/// Makes a call with the params of confinement, and again without them if the daemon's release has no walls.
-async fn with_or_without_walls<F>(attempt: impl Fn(bool) -> F) -> Result<Reply, CallError>
+/// Makes a call with the [`LATER_PARAMS`], and again without them if the daemon does not know one.
+async fn with_later_params_if_known<F>(attempt: impl Fn(bool) -> F) -> Result<Reply, CallError>
 where
     F: Future<Output = Result<Reply, CallError>>,
 {
     match attempt(true).await {
-        Err(CallError::Daemon(error))
-            if error.is_unknown_param("outside") || error.is_unknown_param("return_if_blocked") => {}
+        Err(CallError::Daemon(error)) if LATER_PARAMS.iter().any(|name| error.is_unknown_param(name)) => {}
         outcome => return outcome,
     }
     attempt(false).await
+}
+
+fn with_advice_on_refused_input(error: CallError) -> CallError {
+    match &error {
+        CallError::Daemon(refusal) if refusal.kind() == Some(ErrorKind::Exited) => CallError::Failed(format!(
+            "{refusal}\n[terminal_read shows how it ended, and terminal_run runs a command.]"
+        )),
+        _ => error,
+    }
 }
 
 fn deadline_after(wait_ms: u64, call: &Call) -> Instant {

@@ -13,9 +13,9 @@ use tokio::time::Instant;
 use super::approval::Approvals;
 use super::call::{Call, CallError};
 use super::connection::DaemonConnection;
-use crate::blocked;
 use crate::flags::millis;
 use crate::follow::{self, StopReason, Stopped};
+use crate::{between_calls, blocked};
 
 /// While a request is open, a read cannot return early for another, so reads are this short.
 const POLL_INTERVAL: Duration = Duration::from_millis(500);
@@ -62,7 +62,7 @@ impl WaitingConnections {
             return Ok(first);
         }
         let params = wait.params_to_read_again(&first);
-        let mut reply = first;
+        let mut reply = first.clone();
         let mut forms = Vec::new();
         loop {
             let open = blocked::awaited_requests(&reply);
@@ -83,7 +83,7 @@ impl WaitingConnections {
             let is_wait_over = stopped.reason != StopReason::TimedOut || stopped.last_reply.more || time_left.is_zero();
             if must_tell_model || is_dismissed || is_wait_over {
                 self.advance_default_cursor(call, &wait, &stopped.last_reply).await;
-                return Ok(stopped.last_reply);
+                return Ok(between_calls::carry_over(&first, stopped.last_reply));
             }
 
             let mut params = params.clone();

@@ -8,17 +8,22 @@ use shelld_protocol::{Format, Overflow, ReadParams, Reply, RunParams, Until};
 
 use crate::ask::WaitingConnections;
 use crate::context::{Context, Target};
-use crate::failure::Result;
+use crate::failure::{Failure, Result};
 use crate::flags::{self, millis};
 use crate::follow::{self, CtrlCForwarder, Follower, StopReason, Stopped};
+use crate::piped_stdin::{self, StdinOffer};
 use crate::relay::{self, SizeOverride};
-use crate::{ask, blocked, show, term};
+use crate::{ask, between_calls, blocked, show, term};
+
+const STDIN_WITHHELD: &str = "the command asked for input and was stopped, because stdin cannot reach a live shell, or a \
+    daemon of an earlier release; leave out --session, or put `< FILE` in the command";
 
 /// Run a command, print its output as it comes, and exit with its code
 ///
 /// At a terminal you are asked if it needs approval, and you can answer its prompts. Without one, a command that
 /// needs approval exits with 126 and one that waits for input with 124, each saying what to do next.
-/// If shellctl is killed while it waits, the command is interrupted.
+/// If shellctl is killed while it waits, the command is interrupted. A pipe or a file on stdin becomes the command's
+/// stdin, except with --session.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -26,6 +31,7 @@ Examples:
   shellctl run grep -rn 'two words' src                  several are a program and its arguments
   shellctl run -s build 'cd app && export DEBUG=1'       a live shell keeps its state
   shellctl run --name web --pattern 'ready' npm start    return when the server is up, and leave it running
+  git diff | shellctl run wc -l                          stdin is passed on
   shellctl run --kill-after 5m cargo test
   shellctl run --outside ./install.sh                    ask to leave the walls of a confined workspace")]
 pub struct Args {
@@ -35,7 +41,13 @@ pub struct Args {
     /// Stop the command after this long
     #[arg(long, value_name = "SECONDS", value_parser = flags::parse_duration)]
     kill_after: Option<Duration>,
-    /// Run on pipes with stdin empty, and pass on stdout and stderr apart, byte for byte
+    /// Pass on stdin even if it is empty, or a socket that has sent nothing yet
+    #[arg(long, conflicts_with_all = ["session", "no_stdin"])]
+    stdin: bool,
+    /// Leave stdin alone, whatever it is
+    #[arg(long)]
+    no_stdin: bool,
+    /// Run on pipes, and pass on stdout and stderr apart, byte for byte
     #[arg(long)]
     no_tty: bool,
     /// Ask to run this one command beyond the walls of a confined workspace. Without walls it changes nothing
@@ -59,6 +71,9 @@ pub fn run(context: &Context, args: Args) -> Result<i32> {
         None => None,
     };
     let mut params = args.run_params(context, &client, live_shell.as_ref())?;
+    let passes_stdin = live_shell.is_none() && !args.no_stdin && (args.stdin || piped_stdin::is_piped());
+    let stdin_offer = if passes_stdin { Some(StdinOffer::new(context.connector.paths())?) } else { None };
+    params.stdin_socket = stdin_offer.as_ref().map(StdinOffer::name);
     if context.json && args.no_tty {
         return run_on_pipes_as_json(context, &mut client, &args, params);
     }
@@ -75,6 +90,7 @@ pub fn run(context: &Context, args: Args) -> Result<i32> {
         _ => None,
     };
     let first_reply = start(context, &client, &mut params, &args.approval)?.value;
+    drop(stdin_offer);
     let target = Target { workspace: params.workspace, session: first_reply.session.0.clone() };
     let run = first_reply.run.clone();
     ctrl_c.set_command(&target, run.clone());
@@ -98,7 +114,7 @@ pub fn run(context: &Context, args: Args) -> Result<i32> {
     let stopped = result?;
 
     if stopped.reason != StopReason::Ended && interrupt_on_disconnect.is_some() {
-        follow::leave_running(&mut client, &target, run)?;
+        follow::leave_running(&mut client, &target, run.clone())?;
     }
     let last_reply = &stopped.last_reply;
     follow::advance_default_cursor(&client, &target, last_reply, None);
@@ -115,6 +131,11 @@ pub fn run(context: &Context, args: Args) -> Result<i32> {
         show::program_output(format!("\n[screen]\n{}\n", screen.trim_end()).as_bytes())?;
     }
     connections.report(last_reply)?;
+    let has_withheld_stdin = params.stdin_socket.is_none() && !args.no_stdin && piped_stdin::has_data();
+    if stopped.reason == StopReason::NeedsInput && has_withheld_stdin {
+        client.call(&target.interrupt_params(run))?;
+        return Err(Failure::other(STDIN_WITHHELD));
+    }
     let session_name = args.session.or(args.new_session.name).unwrap_or(target.session);
     Ok(stopped.report(&session_name))
 }
@@ -144,6 +165,7 @@ impl Args {
             kill_after_ms: self.kill_after.map(millis),
             interrupt_on_disconnect: Some(true),
             tty: if self.no_tty { Some(false) } else { None },
+            stdin_socket: None,
             name: self.new_session.name.clone(),
             shell: self.new_session.shell.clone(),
             rc: self.new_session.rc(),
@@ -203,6 +225,12 @@ fn start(
             Ok(answer) => return Ok(answer),
             Err(failure) => failure,
         };
+        if failure.is_unknown_param("stdin_socket") && params.stdin_socket.take().is_some() {
+            show::note(
+                "stdin is not passed on, since the daemon is of an earlier release; run `shellctl daemon restart`",
+            );
+            continue;
+        }
         let later_params = [
             ("interrupt_on_disconnect", &mut params.interrupt_on_disconnect),
             ("outside", &mut params.outside),
@@ -230,7 +258,7 @@ fn wait_and_print_json(
         pattern: follower.pattern.clone(),
         ..follower.base_params.clone()
     };
-    let mut reply = first_reply;
+    let mut reply = first_reply.clone();
     loop {
         if connections.update(&reply) {
             follower.outside_deadline(|| connections.ask_or_tell(&reply))?;
@@ -240,7 +268,13 @@ fn wait_and_print_json(
         let answer = client.read_resuming(&params)?;
         let stopped = Stopped::from_reply(answer.value, follower.until);
         if stopped.reason != StopReason::TimedOut || follower.is_past_deadline() {
-            show::line(&answer.json)?;
+            let whole = between_calls::carry_over(&first_reply, stopped.last_reply.clone());
+            // The daemon's own text is kept where it can be, since it may have fields of a later release.
+            if whole == stopped.last_reply {
+                show::line(&answer.json)?;
+            } else {
+                show::line(serde_json::json!(whole))?;
+            }
             return Ok(stopped);
         }
         reply = stopped.last_reply;

@@ -112,8 +112,8 @@ fn send_presses_enter_once_unless_told_not_to() {
         assert_eq!(message.lines().filter(|line| line.starts_with('<')).collect::<Vec<_>>(), lines, "{message}");
     }
     assert_has(&host.ok("send", json!({ "session": "main", "keys": ["ctrl-d"] })), "session main is idle");
-    let unfinished = host.ok("send", json!({ "session": "main", "text": "echo 'open" }));
-    assert!(unfinished.starts_with("[session main is idle; not run yet"), "{unfinished}");
+    host.ok("run", in_main("sh"));
+    assert_has(&host.ok("send", json!({ "session": "main", "text": "echo 'open" })), "; not run yet");
 }
 
 #[test]
@@ -121,9 +121,46 @@ fn a_late_answer_does_not_become_a_command() {
     let (daemon, mut host) = start_with_shell(OPEN);
     assert_has(&host.ok("run", in_main("read -s -p 'Password: '")), "waiting for a password");
     daemon.connect().ok("interrupt", json!({ "session": "main" }));
-    assert_has(&host.fails("send", json!({ "session": "main", "text": "echo late > file" })), "Nothing was typed");
+    assert_has(&host.fails("send", json!({ "session": "main", "text": "echo late > file" })), "nothing was typed");
+    assert_has(&host.fails("send", json!({ "session": "main", "text": "echo late > file" })), "terminal_run runs");
     assert!(!daemon.workspace.join("file").exists());
-    assert_has(&host.ok("send", json!({ "session": "main", "text": "echo $((6 * 7))" })), "42\n[exit code 0");
+}
+
+#[test]
+fn a_block_for_a_python_prompt_is_carried_out() {
+    if !is_installed("python3") {
+        return;
+    }
+    let (_daemon, mut host) = start_with_shell(OPEN);
+    host.ok("run", in_main("python3 -q"));
+    for (code, printed) in [
+        ("for n in [6]:\n    print(n * 7)", "42\n>>> "),
+        ("for n in [6]: print(n * 8)\n", "48\n>>> "),
+        ("def f(n):\n\tm = n\n\n\treturn m * 9\nprint(f(6))\n", "54\n>>> "),
+        ("if True:", "... "),
+        ("    print(6 * 11)", "... "),
+        ("", "66\n>>> "),
+    ] {
+        let reply = host.ok("send", json!({ "session": "main", "text": code }));
+        assert_has(&reply, printed);
+        assert_lacks(&reply, "Error");
+    }
+}
+
+#[test]
+fn the_next_result_tells_what_happened_between_calls() {
+    let (daemon, mut host) = start_with_shell(OPEN);
+    daemon.write("job", "until [ -e go ]; do sleep .02; done; echo error $((6 * 7))");
+    host.ok("run", in_main("sh job &"));
+    daemon.write("go", "");
+    let mut person = daemon.person();
+    eventually("the job to end", || person.rows("list", "sessions")[0]["jobs"] == 0);
+    person.run("main", "echo by hand");
+    let result = host.ok("run", in_main("echo next"));
+    for part in ["error 42\n", "by hand\n[this command:]\nnext\n", "a person has typed", "job of `sh job &`"] {
+        assert_has(&result, part);
+    }
+    assert_eq!(host.ok("run", in_main("echo last")), "last\n[exit code 0; session main is idle]");
 }
 
 #[test]
@@ -178,6 +215,18 @@ fn a_full_screen_program_is_shown_as_its_screen() {
     assert_has(&host.ok("run", in_main("less long")), "[full screen; session main is waiting for input");
     let paged = host.ok("send", json!({ "session": "main", "text": "G", "enter": false }));
     assert!(paged.starts_with("462\n463\n"), "{paged}");
+}
+
+#[test]
+fn a_small_change_of_a_screen_is_shown_as_its_rows() {
+    let (_daemon, mut host) = start_with_shell(OPEN);
+    let program = r"printf '\033[?1049h\033[H'; seq -f 'this is line %g' 30; while read -sn1 key; do printf '\033[3H%s\033[K' $key; done";
+    assert_has(&host.ok("run", in_main(program)), "this is line 3\n");
+    let press = json!({ "session": "main", "text": "x", "enter": false });
+    let changed = host.ok("send", press.clone());
+    assert!(changed.starts_with("row 3: x\n[full screen, only the rows that changed"), "{changed}");
+    assert!(host.ok("send", press).starts_with("[full screen, unchanged"));
+    assert_has(&host.ok("read", json!({ "session": "main" })), "this is line 2\nx\nthis is line 4\n");
 }
 
 #[test]

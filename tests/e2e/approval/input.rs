@@ -122,3 +122,36 @@ fn input_that_is_approved_after_its_command_has_ended_goes_nowhere() {
     assert_eq!(client.finish(call).unwrap_err().kind, "exited");
     assert_eq!((client.approvals().len(), client.rows("history", "runs").len()), (0, 1));
 }
+
+/// Whether a line for the program that `command` starts passes unasked.
+#[track_caller]
+fn takes_code_unasked(policy: &str, command: &str) -> bool {
+    let daemon = TestDaemon::new(policy);
+    daemon.write("ask.sh", "read answer");
+    let mut client = daemon.start();
+    let session = client.create_shell(json!({}));
+    assert_eq!(daemon.person().run(&session, command)["state"], "waiting_for_input", "{command}");
+    match client.call("send", json!({ "session": session, "text": "6 * 7\n" })) {
+        Ok(_) => true,
+        Err(error) if error.kind == "approval_pending" => false,
+        Err(error) => panic!("{command}: {error:?}"),
+    }
+}
+
+#[test]
+fn a_program_that_may_run_any_code_may_be_typed_into() {
+    if !is_installed("python3") {
+        return;
+    }
+    let trusted = "profile = \"workspace\"\n";
+    for command in ["python3 -q", "cd . && python3 -c 'input()'", "bash ask.sh"] {
+        assert!(takes_code_unasked(trusted, command), "{command}");
+        assert!(!takes_code_unasked(CAUTIOUS, command), "{command}");
+    }
+    assert!(takes_code_unasked(&rule("allow", "command", "python3"), "python3 -q"));
+    assert!(!takes_code_unasked(&rule("allow", "command", "bash ask.sh"), "bash ask.sh"));
+    assert!(!takes_code_unasked(&(trusted.to_owned() + &rule("ask", "input_to", "python3")), "python3 -q"));
+    for command in ["cat", "LD_LIBRARY_PATH=. python3 -q"] {
+        assert!(!takes_code_unasked(trusted, command), "{command}");
+    }
+}

@@ -16,6 +16,7 @@ mod run;
 mod run_at_terminal;
 mod service;
 mod sessions;
+mod stdin;
 mod trust;
 mod usage;
 mod versions;

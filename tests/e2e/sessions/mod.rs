@@ -1,5 +1,6 @@
 //! The terminal methods on bash, and the JSON-RPC that carries them.
 
+mod between_calls;
 mod events;
 mod json_rpc;
 mod pipes;

@@ -36,6 +36,16 @@ fn a_run_on_pipes_is_confined() {
 }
 
 #[test]
+fn piped_stdin_arrives_inside() {
+    let site = confined_site!();
+    let mut run = site.daemon.command(SHELLCTL);
+    run.args(["run", "--json", "tr a-z A-Z; test -t 1"]);
+    let reply = Running::spawn(&mut run, "pear\n").finish().json();
+    assert_output(&reply, "PEAR\n", 0);
+    assert_eq!(reply["confined"], true);
+}
+
+#[test]
 fn prompts_and_job_control_work() {
     let mut site = confined_site!();
     let session = site.shell();

@@ -517,6 +517,13 @@ class Info(TypedDict):
     protocol: int
     version: str
 
+
+class Job(TypedDict):
+    """A process that was left running in the background, with all that share its group."""
+    command: str
+    """The command line after which it was first seen, cut to 100 characters."""
+    pid: int
+
 Stream: TypeAlias = Literal["stdout", "stderr"]
 """A stream of a run on pipes. Each has its own cursors."""
 
@@ -572,6 +579,8 @@ class Reply(TypedDict):
     duration_ms: NotRequired[int]
     end_reason: NotRequired[EndReason]
     """Why the session ended."""
+    ended_jobs: NotRequired[list[Job]]
+    """The background jobs that have ended since this client's last reply."""
     exit_code: NotRequired[int]
     """Once that command has ended. A signal gives 128 + n."""
     interrupted: NotRequired[bool]
@@ -593,6 +602,8 @@ class Reply(TypedDict):
     """That command was run beyond the walls."""
     pending_input: NotRequired[str]
     """Text held back until its line is complete."""
+    person_typed: NotRequired[bool]
+    """A person has typed or run something in the session since this client's last reply."""
     run: NotRequired[RunId]
     """The command that this is about: the caller's own, the one named, or else the latest."""
     screen: NotRequired[str]
@@ -607,6 +618,8 @@ class Reply(TypedDict):
     """The error stream of a run on pipes, bounded like `output`."""
     stderr_omitted: NotRequired[Span]
     """What was elided from `stderr`: pass it to `read` with `stream: \"stderr\"`."""
+    unread: NotRequired[Span]
+    """What was printed before this command and after this client's last reply. Read it like `omitted`."""
 
 
 class Revoked(TypedDict):
@@ -862,6 +875,8 @@ class RunParams(TypedDict):
     """The id or name of an idle shell."""
     shell: NotRequired[str | None]
     """The shell, by name or path. Default: the configured one, else bash."""
+    stdin_socket: NotRequired[str | None]
+    """The name of the client's socket in the state folder's `stdin`, which sends a one-shot's stdin as a descriptor."""
     tty: NotRequired[bool | None]
     """False runs a one-shot on pipes, with two streams and an empty stdin."""
     until: NotRequired[Until | None]
@@ -877,6 +892,8 @@ class SendParams(TypedDict):
     """An absolute folder, widened to the enclosing git root."""
     approval_wait_ms: NotRequired[int | None]
     """How long to wait for a person before failing with `approval_pending`. Default: 25000."""
+    block: NotRequired[bool | None]
+    """At a Python prompt, enter the lines of `text` so that they run as they would in a file."""
     enter: NotRequired[bool | None]
     """Press Enter last."""
     format: NotRequired[Format | None]
@@ -905,6 +922,8 @@ class SendParams(TypedDict):
     """Keep `text` out of every log, record and event."""
     text: NotRequired[str | None]
     """Text to type. A newline is Enter."""
+    to_program: NotRequired[bool | None]
+    """The input is for a running program: fail with `exited` at an idle shell."""
     until: NotRequired[Until | None]
     """What to wait for. Default: `exit` with a `pattern`, else `output` for read and `settled` otherwise."""
     wait_ms: NotRequired[int | None]

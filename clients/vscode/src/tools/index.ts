@@ -51,7 +51,7 @@ export function tools(agent: Client, confirmations: Confirmations): vscode.Dispo
       async (input, call) => {
         const { workspace, signal } = call;
         const enter = input.enter ?? (input.text != null && !input.keys?.length && !input.text.endsWith("\n"));
-        const params = { ...input, workspace, enter };
+        const params = { ...input, workspace, enter, to_program: true, block: true };
         const reply = await confirmations.withConfirmation(call, (wait) =>
           agent.send({ ...params, approval_wait_ms: wait }, { signal }),
         );

@@ -55,21 +55,24 @@ struct Entry<'a> {
     invitation: Invitation,
     session_folder: &'a Path,
     terminal: Option<&'a Path>,
+    has_piped_stdin: bool,
     warden: &'a UnixStream,
 }
 
 impl Member {
-    /// Starts `command` inside. With a `terminal`, that becomes its three streams. The caller must be a subreaper.
+    /// Starts `command` inside. A `terminal` becomes its three streams, less a piped stdin. The caller must be a
+    /// subreaper.
     pub fn start(
         confinement: &Confinement,
         session_folder: &Path,
         terminal: Option<&Path>,
+        has_piped_stdin: bool,
         command: &mut Command,
     ) -> io::Result<(Self, Started)> {
         let warden = shelld_os::ipc::connect_unix(&confinement.cell.join(KEEPER_SOCKET)).during("reach the warden")?;
         warden.set_read_timeout(Some(GREETING_TIMEOUT))?;
         let (invitation, namespaces) = descriptors::receive(&warden).during("join the cell")?;
-        let entry = Entry { confinement, invitation, session_folder, terminal, warden: &warden };
+        let entry = Entry { confinement, invitation, session_folder, terminal, has_piped_stdin, warden: &warden };
 
         let (release_reader, init_release) = io::pipe()?;
         let (mut outcome_reader, outcome_writer) = io::pipe()?;
@@ -119,7 +122,10 @@ impl Entry<'_> {
         if self.terminal.is_some() {
             // A descriptor from outside has no path in here, which `tty` and `/dev/stdout` need.
             let terminal = File::options().read(true).write(true).open(TERMINAL)?;
-            command.stdin(terminal.try_clone()?).stdout(terminal.try_clone()?).stderr(terminal);
+            if !self.has_piped_stdin {
+                command.stdin(terminal.try_clone()?);
+            }
+            command.stdout(terminal.try_clone()?).stderr(terminal);
         }
         self.restrict()?;
         Ok(Started { program: command.spawn()?.id(), init })

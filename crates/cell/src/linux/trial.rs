@@ -65,7 +65,7 @@ fn try_in(folder: &Path, warden: &mut Option<Child>) -> io::Result<()> {
         .stdin(Stdio::null())
         .stdout(Stdio::null())
         .stderr(Stdio::null());
-    let (mut member, started) = Member::start(&confinement, folder, None, &mut script)?;
+    let (mut member, started) = Member::start(&confinement, folder, None, false, &mut script)?;
     let exit = rustix::process::waitpid(Pid::from_raw(started.program.cast_signed()), WaitOptions::empty())?;
     member.note_program_exit();
     rustix::process::waitpid(Pid::from_raw(started.init.cast_signed()), WaitOptions::empty())?;

@@ -126,6 +126,9 @@ fn judge_all(description: &Description, context: &Context) -> Assessment {
     if !description.actions.is_empty() {
         assessment.add(&description.actions, shelld_policy::judge(&description.actions, context));
     }
+    if let Some(reader) = &description.reader {
+        reader.allow_code(&mut assessment.judgement, context);
+    }
     if !description.unlisted_actions.is_empty() {
         judge_unlisted(&description.unlisted_actions, context, &mut assessment);
     }

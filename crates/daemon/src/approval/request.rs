@@ -3,6 +3,7 @@
 use std::hash::DefaultHasher;
 use std::path::{Path, PathBuf};
 
+use shelld_policy::Reader;
 use shelld_protocol::{Action, RunId, SessionId};
 
 use crate::store::SessionRecord;
@@ -37,6 +38,8 @@ pub struct Description {
     /// Further actions, too many to show. They are all judged, and only the strictest are shown and recorded.
     pub unlisted_actions: Vec<Action>,
     pub typed_lines: Vec<TypedLine>,
+    /// The program that typed input goes to, if what the policy lets it run may count for the input.
+    pub reader: Option<Reader>,
     /// Set if the text is a secret. This action stands for it wherever it would be shown or recorded.
     pub redacted: Option<Action>,
 }

@@ -2,13 +2,15 @@
 
 use std::sync::Arc;
 
-use shelld_protocol::{Format, Overflow, ReadParams, Reply, RpcError, RunParams, SendParams, Stream, Until, limits};
+use shelld_protocol::{
+    Format, Overflow, ReadParams, Reply, RpcError, RunParams, SendParams, Span, Stream, Until, limits,
+};
 
 use super::call::Call;
 use super::perform::Outcome;
 use crate::session::read::{self, ReplyOptions, Selection};
 use crate::session::wait::wait_for_reply;
-use crate::session::{Run, STDERR, STDOUT, Session, Typist, before_reply, changes, learn_secrets};
+use crate::session::{Run, STDERR, STDOUT, Session, Typist, before_reply, between_calls, changes, learn_secrets};
 use crate::util::validate;
 
 /// A page must hold any one character, or paging would never get past it.
@@ -69,11 +71,20 @@ pub struct PendingReply<'a> {
     pub stderr_start: Option<u64>,
     pub moves_default_cursors: bool,
     matched_stream: Option<usize>,
+    unread: Option<Span>,
 }
 
 impl<'a> PendingReply<'a> {
     pub fn new(session: Arc<Session>, selection: Selection, options: &'a ReplyOptions) -> Self {
-        Self { session, selection, options, stderr_start: Some(0), moves_default_cursors: true, matched_stream: None }
+        Self {
+            session,
+            selection,
+            options,
+            stderr_start: Some(0),
+            moves_default_cursors: true,
+            matched_stream: None,
+            unread: None,
+        }
     }
 
     /// The output of a command that this call has just started.
@@ -85,6 +96,20 @@ impl<'a> PendingReply<'a> {
             Selection { run: Some(run), start, ends_with_run: true, ..Selection::default() },
             options,
         ))
+    }
+
+    /// The same for a live shell, where output that the client has not seen may come before the command's note.
+    pub async fn of_new_command(
+        call: &Call,
+        session: Arc<Session>,
+        run: Arc<Run>,
+        note_bytes: u64,
+        options: &'a ReplyOptions,
+    ) -> Result<Self, RpcError> {
+        let mut pending = Self::of_new_run(session, run, options).await?;
+        let note_start = pending.selection.start.saturating_sub(note_bytes);
+        pending.unread = between_calls::unread_output(&pending.session, &call.caller, note_start);
+        Ok(pending)
     }
 
     /// The output that the client has yet to see.
@@ -119,8 +144,12 @@ impl Outcome for PendingReply<'_> {
         if let Some(start) = self.wanted_stderr() {
             cursors[STDERR] = read::add_stderr(session, &mut reply, start, self.options)?;
         }
+        reply.unread = self.unread;
         if self.moves_default_cursors {
             read::advance_default_cursors(session, call.client_name(), cursors);
+            between_calls::add_to_reply(session, &call.caller, &mut reply);
+        } else {
+            between_calls::note_other_reply(session, &call.caller, &reply);
         }
         changes::add_to_reply(session, &mut reply).await;
         Ok(reply)

@@ -60,6 +60,8 @@ fn start(detached: bool) -> Result<(), StartError> {
         shelld_os::create_private_dir(&folder).map_err(|error| StartError::File(folder, error))?;
     }
     let lock = take_lock(&paths)?;
+    // Clients that were killed have left their sockets there.
+    let _ = std::fs::remove_dir_all(paths.stdin_sockets());
     let config = Config::load(&paths.config())?;
     logging::start(paths.daemon_log(), !detached);
 

@@ -38,6 +38,8 @@ pub struct ShellCommand {
 pub struct StartedCommand {
     pub session: LockedSession,
     pub run: Arc<Run>,
+    /// How much of the log before the command's output is its `$ command` line.
+    pub note_bytes: u64,
 }
 
 impl ShellCommand {
@@ -94,11 +96,14 @@ impl ShellCommand {
         })
     }
 
-    fn send_to_keeper(&self, begin: &KeeperRequest, record: &RunRecord, state: &SessionState) -> Result<(), String> {
+    /// Gives the length of the command's note.
+    fn send_to_keeper(&self, begin: &KeeperRequest, record: &RunRecord, state: &SessionState) -> Result<u64, String> {
         match self.session.keeper() {
             Some(keeper) if state.phase == Phase::Idle => {
                 send_time_limit(&self.session, &keeper, record);
-                keeper.send(begin, &command_note(&self.session.nonce, &self.command, state.modes.unfinished_line))
+                let note = command_note(&self.session.nonce, &self.command, state.modes.unfinished_line);
+                keeper.send(begin, &note)?;
+                Ok(note.len() as u64)
             }
             _ => Err("it has just ended".into()),
         }
@@ -142,15 +147,15 @@ impl Approved<ShellCommand> {
         let begin = begin.inspect_err(|_| session.services.store.enqueue(Write::run(&record.never_started())))?;
 
         // It is sent while the state is locked, so that the keeper's report cannot arrive before the state has the run.
-        let mut sent = Ok(());
+        let mut sent = Ok(0);
         session.apply_if(|state| {
             sent = request.send_to_keeper(&begin, &record, state);
             if sent.is_ok() { Some(Event::CommandSent(Box::new(record.row.clone()))) } else { None }
         });
-        if let Err(problem) = sent {
+        let note_bytes = sent.map_err(|problem| {
             session.services.store.enqueue(Write::run(&record.never_started()));
-            return Err(ErrorKind::Exited.because(format!("{} cannot take a command: {problem}", session.label())));
-        }
+            ErrorKind::Exited.because(format!("{} cannot take a command: {problem}", session.label()))
+        })?;
 
         let run = session.latest_run().ok_or_else(missing_run)?;
         if let Some(kill_at) = record.kill_at {
@@ -160,7 +165,7 @@ impl Approved<ShellCommand> {
         if let Some(recording) = recording {
             recording.follow(run.clone());
         }
-        Ok(StartedCommand { session: request.session, run })
+        Ok(StartedCommand { session: request.session, run, note_bytes })
     }
 }
 

@@ -13,6 +13,7 @@ use crate::util::sync::blocking;
 
 #[derive(Debug, Clone)]
 pub struct Foreground {
+    pub pid: u32,
     pub program: String,
     /// The shell that the program is, or that started it, unless that is the session's own.
     pub nested_shell: Option<NestedShell>,
@@ -43,6 +44,7 @@ impl Foreground {
         let last = probe.foreground.last().map(|process| process.pid);
         let pid = reading_process(&probe).or(last).unwrap_or_else(|| session.state().record.row.pid);
         blocking(|| Self {
+            pid,
             program: program_name(session, &probe),
             nested_shell: find_nested_shell(session, pid),
             hides_input: probe.modes.canonical && !probe.modes.echo,

@@ -14,6 +14,7 @@ use tokio::sync::{OwnedMutexGuard, watch};
 use tokio::time::timeout;
 
 use super::keeper::{KeeperRequest, KeeperSender};
+use super::last_replies::LastReplies;
 use super::output::{STDERR, STDOUT, SessionLog};
 use super::processes::{ProcessTree, verified_cwd};
 use super::run::Run;
@@ -44,6 +45,7 @@ pub struct Session {
     pub(super) nonce: String,
     pub(super) services: Arc<Services>,
     input_lock: Arc<tokio::sync::Mutex<()>>,
+    pub(super) last_replies: Mutex<LastReplies>,
     /// Scans the terminal's log as it grows. `None` on pipes, and once the session has ended.
     pub(super) follower: Mutex<Option<Follower>>,
     state: watch::Sender<SessionState>,
@@ -88,6 +90,7 @@ impl Session {
             nonce: record.nonce.clone(),
             services,
             input_lock: Arc::default(),
+            last_replies: Mutex::default(),
             follower: Mutex::new(None),
             latest_run: Mutex::new(state.latest_run.as_ref().map(|run| Run::new(&run.row))),
             keeper: Mutex::new(None),

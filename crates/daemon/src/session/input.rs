@@ -4,6 +4,7 @@ use shelld_protocol::{Action, RpcError, SendParams, SessionId};
 use shelld_terminal::{Modes, encode_key};
 
 use super::foreground::Foreground;
+use super::python_block;
 use super::typing::{CTRL_C, CTRL_U, RunEdit, TerminalLine, edit, split_complete};
 use crate::approval::TypedLine;
 
@@ -69,6 +70,17 @@ impl Input {
             typed += &key.typed;
         }
         typed
+    }
+
+    /// Whether it is a block of Python, followed by nothing but Enter.
+    pub fn is_python_block(&self) -> bool {
+        let only_enters = self.keys.iter().all(|key| key.typed == "\n") && self.text_and_keys().ends_with('\n');
+        only_enters && !self.is_secret && python_block::is_block(&self.text)
+    }
+
+    pub fn adapt_to_python_prompt(&mut self, modes: Modes) {
+        self.text = python_block::keys_for(&self.text, modes.bracketed_paste);
+        self.keys.clear();
     }
 
     /// Refuses what the idle shell's line buffer does not know.

@@ -4,18 +4,20 @@ use std::hash::{DefaultHasher, Hash};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use shelld_protocol::{ErrorKind, RpcError, SendParams};
+use shelld_policy::Reader;
+use shelld_protocol::{Action, ErrorKind, RpcError, ScreenFormat, SendParams};
 
-use super::changes;
 use super::foreground::Foreground;
 use super::handle::{LockedSession, Session};
 use super::input::{Input, InputPlan, InputTarget};
 use super::keeper::KeeperRequest;
+use super::processes::cwd_of;
 use super::run::Run;
 use super::state::Event;
 use super::typing::{check_room, edit, split_complete};
+use super::{changes, python_block, read};
 use crate::approval::{Approved, Caller, Description, Placement, Request, RequestKind};
-use crate::util::sync::blocking_if;
+use crate::util::sync::{blocking, blocking_if};
 
 /// A longer line is parsed off the runtime.
 const LIGHT_LINE_BYTES: usize = 2 << 10;
@@ -34,6 +36,7 @@ pub struct Keystrokes {
     run: Arc<Run>,
     typist: Typist,
     plan: InputPlan,
+    reader: Option<Reader>,
     /// The folder of the shell that may read the input.
     cwd: PathBuf,
     search_path: String,
@@ -105,12 +108,17 @@ impl Keystrokes {
             is_typed_by_person: typist.is_person,
         };
         drop(state);
-        let input = Input::from_params(params, modes)?;
+        let mut input = Input::from_params(params, modes)?;
+        if params.block == Some(true) && input.is_python_block() && is_at_python_prompt(&session, &foreground) {
+            input.adapt_to_python_prompt(modes);
+        }
         let plan = blocking_if(target.held.len() + input.text.len() > LIGHT_LINE_BYTES, || input.plan(&target))?;
         check_room(&session.state().typing.nested, &typist.key, &plan.edit.held)?;
 
+        // Code that is left out of the audit must not pass unasked.
+        let reader = if plan.redacted.is_none() { reader(&session, &foreground) } else { None };
         let cwd = foreground.nested_shell.map_or(own_cwd, |shell| shell.cwd);
-        Ok(Self { session, run, typist, plan, cwd, search_path })
+        Ok(Self { session, run, typist, plan, reader, cwd, search_path })
     }
 
     /// Whether all of the input is held back, so that there is nothing to judge yet.
@@ -144,6 +152,30 @@ impl Keystrokes {
     }
 }
 
+fn is_at_python_prompt(session: &Session, foreground: &Foreground) -> bool {
+    if foreground.reading_shell().is_some() {
+        return false;
+    }
+    let screen = read::screen(session, ScreenFormat::Text, false);
+    screen.is_ok_and(|screen| !screen.alternate && python_block::ends_with_prompt(&screen.text))
+}
+
+/// There is none under a nested shell, since the line that started the program there is not known.
+fn reader(session: &Session, foreground: &Foreground) -> Option<Reader> {
+    if foreground.nested_shell.is_some() {
+        return None;
+    }
+    let shell = Some(session.present_shell().name());
+    let started_by = session.state().running().map(|run| Action::Command {
+        command: run.row.command.clone(),
+        cwd: Some(run.row.cwd.clone()),
+        shell,
+        env: None,
+        has_unjudged_input: None,
+    })?;
+    blocking(|| Some(Reader { argv: shelld_os::argv(foreground.pid)?, cwd: cwd_of(foreground.pid)?, started_by }))
+}
+
 impl Request for Keystrokes {
     fn describe(&self) -> Description {
         Description {
@@ -159,6 +191,7 @@ impl Request for Keystrokes {
             },
             actions: self.plan.actions.clone(),
             typed_lines: self.plan.typed_lines.clone(),
+            reader: self.reader.clone(),
             redacted: self.plan.redacted.clone(),
             ..Description::default()
         }

@@ -5,7 +5,7 @@ use std::hash::{DefaultHasher, Hash};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use shelld_keeper::channel::FIRST_VERSION_WITH_WALLS;
+use shelld_keeper::channel::{FIRST_VERSION_WITH_STDIN, FIRST_VERSION_WITH_WALLS};
 use shelld_protocol::{RpcError, SESSION_VARIABLE};
 use shelld_terminal::command_note;
 use tokio::time::timeout;
@@ -55,6 +55,9 @@ impl<'a> NewSession<'a> {
         let (launch, confinement) = self.plan.prepare_start(services, &record, run, &terminal)?;
         let launch = Box::new(launch);
         session.remember_secrets(&as_text(&launch.env));
+        if launch.stdin_socket.is_some() && keeper.greeting.version < FIRST_VERSION_WITH_STDIN {
+            return Err("its keeper is of a release that takes no stdin; run `shellctl daemon restart`".into());
+        }
         if let Ok(cell) = &self.plan.cell {
             if keeper.greeting.version < FIRST_VERSION_WITH_WALLS {
                 return Err("its keeper is of a release that has no walls; run `shellctl daemon restart`".into());

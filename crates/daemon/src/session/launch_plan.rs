@@ -32,8 +32,16 @@ pub struct StartParams {
 }
 
 pub enum SessionKind {
-    LiveShell { pinned: bool },
-    OneShot { command: String, tty: bool, kill_after_ms: Option<u64>, wants_outside: bool },
+    LiveShell {
+        pinned: bool,
+    },
+    OneShot {
+        command: String,
+        tty: bool,
+        stdin_socket: Option<PathBuf>,
+        kill_after_ms: Option<u64>,
+        wants_outside: bool,
+    },
 }
 
 pub struct LaunchPlan {
@@ -167,13 +175,20 @@ impl LaunchPlan {
                 cwd: Some(cwd),
                 shell: Some(shell),
                 env,
-                has_unjudged_input: None,
+                has_unjudged_input: self.stdin_socket().map(|_| true),
             },
         }
     }
 
     pub(super) fn is_one_shot(&self) -> bool {
         matches!(self.kind, SessionKind::OneShot { .. })
+    }
+
+    pub(super) fn stdin_socket(&self) -> Option<&Path> {
+        match &self.kind {
+            SessionKind::OneShot { stdin_socket, .. } => stdin_socket.as_deref(),
+            SessionKind::LiveShell { .. } => None,
+        }
     }
 
     fn is_pinned(&self) -> bool {
@@ -261,6 +276,7 @@ impl LaunchPlan {
             cwd: self.cwd.clone(),
             size: self.size,
             live: !self.is_one_shot(),
+            stdin_socket: self.stdin_socket().map(Path::to_owned),
             log_bytes: services.config.log_bytes(),
             descriptor_limit: shelld_os::original_descriptor_limit(),
             run: run.and_then(|run| run_number(&run.row.run)).unwrap_or(0),

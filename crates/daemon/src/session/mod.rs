@@ -12,6 +12,7 @@
 //! The `table` holds the sessions, `adopt` takes them over from an earlier daemon, and `retention` purges ended ones.
 
 mod adopt;
+pub mod between_calls;
 mod capacity;
 pub mod changes;
 mod close;
@@ -25,6 +26,7 @@ mod input_program;
 mod interrupt;
 mod keeper;
 mod keystrokes;
+mod last_replies;
 mod late_adoption;
 mod launch;
 mod launch_plan;
@@ -33,6 +35,7 @@ mod output;
 mod pattern;
 mod present_shell;
 mod processes;
+mod python_block;
 pub mod read;
 mod recovery;
 mod resize;

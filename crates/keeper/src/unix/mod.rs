@@ -2,6 +2,7 @@
 
 mod busy_poll;
 mod outside;
+mod piped_stdin;
 mod shell_channel;
 mod terminal;
 
@@ -110,13 +111,18 @@ impl Host {
             command.stdin(Stdio::null()).stdout(stdout_writer).stderr(stderr_writer);
             shelld_os::unix::in_own_group(&mut command, None, launch.descriptor_limit);
         }
+        if let Some(socket) = &launch.stdin_socket {
+            command.stdin(piped_stdin::receive(socket)?);
+        }
         self.shell_channel = if launch.live { Some(ShellChannel::create()?) } else { None };
 
         let (pid, init_pid) = match confinement {
             Some(confinement) => {
                 let folder = std::env::current_dir()?;
+                let terminal = self.terminal_path();
+                let has_piped_stdin = launch.stdin_socket.is_some();
                 let (member, started) =
-                    Member::start(confinement, &folder, self.terminal_path().as_deref(), &mut command)?;
+                    Member::start(confinement, &folder, terminal.as_deref(), has_piped_stdin, &mut command)?;
                 self.member = Some(member);
                 (started.program, Some(started.init))
             }

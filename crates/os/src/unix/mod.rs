@@ -2,6 +2,7 @@
 
 mod account;
 pub mod activation;
+mod descriptors;
 pub(crate) mod duplex;
 pub(crate) mod files;
 pub mod ipc;
@@ -29,6 +30,7 @@ mod macos_tree;
 pub(crate) mod table;
 
 pub use account::login_shell;
+pub use descriptors::{receive_descriptors, send_descriptors};
 pub use files::create_fifo;
 pub(crate) use mounts::read_mounts;
 pub use readiness::{Watched, wait_readable};

@@ -1,5 +1,6 @@
 //! `run`.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use shelld_protocol::{ErrorKind, Reply, RpcError, RunParams};
@@ -14,7 +15,10 @@ use crate::ops::perform::{Operation, Prepared, perform};
 use crate::ops::placeholders::refuse_placeholder;
 use crate::ops::reply::{PendingReply, prepare_masking};
 use crate::session::read::ReplyOptions;
-use crate::session::{LaunchPlan, NewSession, Session, SessionKind, ShellCommand, StartParams, read_env_files};
+use crate::session::{
+    LaunchPlan, NewSession, Session, SessionKind, ShellCommand, StartParams, StartedCommand, between_calls,
+    read_env_files,
+};
 use crate::util::validate;
 use crate::workspace::Workspace;
 
@@ -70,10 +74,12 @@ impl<'a> Operation for RunInShell<'a> {
     }
 
     async fn run(&mut self, call: &Call, approved: Approved<ShellCommand>) -> Result<Self::Outcome, RpcError> {
-        let run = approved.start().await?.run;
+        let StartedCommand { session, run, note_bytes } = approved.start().await?;
+        drop(session);
         self.order_guard = None;
+        between_calls::note_input(&self.session, &call.caller);
         set_interrupt_on_disconnect(call, &self.session, &run, self.params.interrupt_on_disconnect);
-        PendingReply::of_new_run(self.session.clone(), run, self.options).await
+        PendingReply::of_new_command(call, self.session.clone(), run, note_bytes, self.options).await
     }
 }
 
@@ -108,10 +114,23 @@ fn plan_one_shot(call: &Call, files: &ClientFiles, params: RunParams) -> Result<
     let workspace = Workspace::resolve(files, &params.workspace)?;
     let wants_outside = params.outside.unwrap_or(false);
     let is_read_only = params.read_only.unwrap_or(false);
+    let stdin_socket = params.stdin_socket.as_deref().map(|name| stdin_socket_path(call, name)).transpose()?;
     let RunParams { command, tty, kill_after_ms, name, shell, rc, cwd, cols, rows, base_env, env, .. } = params;
-    let kind = SessionKind::OneShot { command, tty: tty.unwrap_or(true), kill_after_ms, wants_outside };
+    let kind = SessionKind::OneShot { command, tty: tty.unwrap_or(true), stdin_socket, kill_after_ms, wants_outside };
     let start = StartParams { name, shell, rc: rc.unwrap_or(false), cwd, cols, rows, base_env, env, is_read_only };
     LaunchPlan::new(files, kind, workspace, start, &call.daemon.sessions)
+}
+
+/// A bare name keeps the keeper from being sent to any other socket.
+fn stdin_socket_path(call: &Call, name: &str) -> Result<PathBuf, RpcError> {
+    if cfg!(windows) {
+        return Err(RpcError::invalid_param("stdin_socket", "Windows cannot send a descriptor"));
+    }
+    validate::name("stdin_socket", name)?;
+    if !name.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
+        return Err(RpcError::invalid_param("stdin_socket", "the name has only letters and digits"));
+    }
+    Ok(call.daemon.services.paths.stdin_sockets().join(name))
 }
 
 fn refuse_one_shot_params(params: &RunParams) -> Result<(), RpcError> {
@@ -125,6 +144,7 @@ fn refuse_one_shot_params(params: &RunParams) -> Result<(), RpcError> {
         ("base_env", params.base_env.is_some()),
         ("env", params.env.is_some()),
         ("tty", params.tty == Some(false)),
+        ("stdin_socket", params.stdin_socket.is_some()),
     ] {
         if is_given {
             let problem = "it applies only to a one-shot; leave it out, or leave out `session`";

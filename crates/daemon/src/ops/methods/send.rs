@@ -11,7 +11,9 @@ use crate::ops::perform::{Operation, Prepared, perform};
 use crate::ops::placeholders::refuse_placeholder;
 use crate::ops::reply::{PendingReply, prepare_masking};
 use crate::session::read::ReplyOptions;
-use crate::session::{IdleLine, Keystrokes, LockedSession, Run, Session, ShellCommand, StartedCommand, Typist};
+use crate::session::{
+    IdleLine, Keystrokes, LockedSession, Run, Session, ShellCommand, StartedCommand, Typist, between_calls,
+};
 use crate::util::validate;
 
 const MAX_KEYS: usize = 4096;
@@ -35,6 +37,13 @@ impl Handler for SendParams {
             Some(id) => Some(session.find_run(id)?),
             None => session.running()?,
         };
+        if self.run.is_none() {
+            between_calls::refuse_late_answer(&session, &call.caller, target.as_deref())?;
+        }
+        if target.is_none() && self.to_program == Some(true) {
+            let message = format!("nothing was typed: {} is idle, so no program would read it", session.label());
+            return Err(ErrorKind::Exited.because(message));
+        }
         let mut sending = Sending {
             session,
             typist: Typist::of(&call.caller),
@@ -106,6 +115,7 @@ impl<'a> Operation for SendToCommand<'_, 'a> {
 
     async fn run(&mut self, call: &Call, approved: Approved<Keystrokes>) -> Result<Self::Outcome, RpcError> {
         approved.type_in().await?;
+        between_calls::note_input(&self.sending.session, &call.caller);
         Ok(self.sending.finish(call, Some(self.run.clone())))
     }
 }
@@ -136,11 +146,13 @@ impl<'a> Operation for SendToIdleShell<'_, 'a> {
         self.sending.session.wait_until_exited().await;
     }
 
-    async fn run(&mut self, _: &Call, approved: Approved<ShellCommand>) -> Result<Self::Outcome, RpcError> {
-        let StartedCommand { session, run } = approved.start().await?;
+    async fn run(&mut self, call: &Call, approved: Approved<ShellCommand>) -> Result<Self::Outcome, RpcError> {
+        let StartedCommand { session, run, note_bytes } = approved.start().await?;
         self.sending.typist.set_idle_line(&session, std::mem::take(&mut self.rest));
         drop(session);
-        let pending = PendingReply::of_new_run(self.sending.session.clone(), run, self.sending.options).await?;
+        let session = self.sending.session.clone();
+        between_calls::note_input(&session, &call.caller);
+        let pending = PendingReply::of_new_command(call, session, run, note_bytes, self.sending.options).await?;
         self.sending.order_guard = None;
         Ok(pending)
     }
