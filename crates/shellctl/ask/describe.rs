@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use shelld_protocol::{Action, ApprovalRow, Decision, GrantRule, Part, Scope, escape, name_keys, shorten};
+use shelld_protocol::{
+    Action, ApprovalRow, Decision, GrantRule, Part, RunId, Scope, SessionId, escape, name_keys, shorten,
+};
 
 use super::request::{Request, is_for_connections};
 use crate::show::{self, Style};
@@ -43,7 +45,7 @@ pub struct Description {
 
 /// Puts a request on one line, which is not escaped.
 pub fn summary(request: &Request) -> String {
-    let actions: Vec<String> = request.actions.iter().map(Action::to_string).collect();
+    let actions: Vec<String> = request.actions.iter().map(|action| action_in(request, action)).collect();
     let actions = actions.join("; ");
     if let Some(undo) = request.command.as_ref().filter(|_| super::is_for_undo(request)) {
         return format!("{undo} ({actions})");
@@ -53,6 +55,25 @@ pub fn summary(request: &Request) -> String {
         None if request.outside => format!("OUTSIDE the walls: {actions}"),
         None => actions,
     }
+}
+
+/// Puts an action of `session` on one line, with keys by name. A command there that is no `run` is typed into a nested
+/// shell, where keys may edit the line.
+pub fn action(action: &Action, session: Option<&SessionId>, run: Option<&RunId>) -> String {
+    match action {
+        Action::Command { command, .. } if session.is_some() && run.is_none() && has_editing_key(command) => {
+            name_keys(command)
+        }
+        _ => action.to_string(),
+    }
+}
+
+fn action_in(row: &ApprovalRow, one: &Action) -> String {
+    action(one, row.session.as_ref(), row.run.as_ref())
+}
+
+fn has_editing_key(command: &str) -> bool {
+    command.contains(|character: char| character.is_ascii_control() && !matches!(character, '\n' | '\t'))
 }
 
 /// Says what wants to connect, if the request is for that. The text is not escaped.
@@ -241,13 +262,9 @@ pub fn details(action: &Action, row: &ApprovalRow) -> Vec<String> {
         _ => return Vec::new(),
     };
     let mut details = Vec::new();
-    // A command that is no run is typed into a nested shell, where keys may edit the line.
-    if let Action::Command { command, .. } = action
-        && row.session.is_some()
-        && row.run.is_none()
-        && command.contains(|character: char| character.is_ascii_control() && character != '\n')
-    {
-        details.push(format!("keys: {}", name_keys(command)));
+    let with_key_names = action_in(row, action);
+    if with_key_names != action.to_string() {
+        details.push(format!("keys: {with_key_names}"));
     }
     if let Some(cwd) = cwd
         && *cwd != row.workspace

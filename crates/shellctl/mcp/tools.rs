@@ -90,7 +90,7 @@ impl Tools {
                     |waits: Waits| UndoParams { approval_wait_ms: Some(waits.for_approval_ms), ..given.clone() };
                 let undone = self.approvals.call(call, params).await.map_err(changes::without_session_advice)?;
                 let mut row = None;
-                if let Some(lookup) = RunLookup::of_only(workspace.as_ref(), &undone.runs) {
+                if let Some(lookup) = RunLookup::of_only(workspace, &undone.runs) {
                     row = lookup.row_in(self.call_directly(call, lookup.params()).await.ok());
                 }
                 Ok(changes::undone(&undone, row.as_ref()))

@@ -1,7 +1,8 @@
 //! `shellctl audit`: a table of decisions.
 
-use shelld_protocol::{Action, AuditEntry, AuditListParams, AuditOutcome, Decision, name_keys};
+use shelld_protocol::{AuditEntry, AuditListParams, AuditOutcome, Decision};
 
+use crate::ask::describe;
 use crate::context::Context;
 use crate::failure::Result;
 use crate::filters::Filters;
@@ -79,16 +80,8 @@ fn cells(entry: &AuditEntry, shows_workspace: bool) -> [String; 8] {
         show::decider(entry.by, entry.decided_by.as_deref()),
         or_dash(entry.outside.then_some("outside")),
         or_dash(workspace),
-        describe_action(entry),
+        describe::action(&entry.action, entry.session.as_ref(), entry.run.as_ref()),
     ]
-}
-
-fn describe_action(entry: &AuditEntry) -> String {
-    match &entry.action {
-        // A command in a session that is no run was typed into a nested shell, perhaps with keys that edit the line.
-        Action::Command { command, .. } if entry.session.is_some() && entry.run.is_none() => name_keys(command),
-        action => action.to_string(),
-    }
 }
 
 fn reasons(entry: &AuditEntry) -> Vec<String> {

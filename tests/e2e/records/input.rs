@@ -39,6 +39,18 @@ fn a_person_is_asked_about_keys_by_name() {
 }
 
 #[test]
+fn keys_for_a_nested_shell_show_by_name_too() {
+    let daemon = TestDaemon::new(CAUTIOUS);
+    let mut client = daemon.start();
+    let shell = client.create_shell(json!({}));
+    client.run(&shell, "bash --norc");
+    client.needs_approval("send", json!({ "session": shell, "keys": ["up"] }));
+    for verb in ["approvals", "audit"] {
+        assert_has(&daemon.cli(&[verb]).exits(0).stdout, "<up>");
+    }
+}
+
+#[test]
 fn a_program_keeps_its_name_while_it_waits_for_a_child_or_changes_its_title() {
     if !cfg!(target_os = "linux") || !is_installed("perl") {
         return;
