@@ -1,7 +1,7 @@
 //! What every verb starts from: the global flags, connections to the daemon, and the lookup of a session.
 
-use std::env;
 use std::path::{Path, PathBuf};
+use std::{env, fs, io};
 
 use shelld_client::{AgentMarker, Answer, Client, Connector};
 use shelld_protocol::{
@@ -163,6 +163,29 @@ pub fn absolute(path: &Path) -> Result<PathBuf> {
 }
 
 fn current_dir() -> Result<PathBuf> {
-    env::current_dir()
-        .map_err(|error| Failure::other(format!("cannot tell the current folder: {error}; change to one that exists")))
+    env::current_dir().map_err(|error| {
+        let problem = match error.kind() {
+            io::ErrorKind::NotFound => "the current folder has been removed".into(),
+            _ => format!("cannot tell the current folder: {error}"),
+        };
+        Failure::other(format!("{problem}; change to one that exists, or give --workspace"))
+    })
+}
+
+/// The current folder, or the path that it had before it was removed.
+pub fn last_known_dir() -> Option<PathBuf> {
+    let from_kernel = || {
+        let link = fs::read_link("/proc/self/cwd").ok()?;
+        Some(link.to_str()?.strip_suffix(" (deleted)")?.into())
+    };
+    let from_shell = || env::var_os("PWD").map(PathBuf::from).filter(|folder| folder.is_absolute());
+    env::current_dir().ok().or_else(from_kernel).or_else(from_shell)
+}
+
+/// As [`absolute`], for a hook, which must judge a call even if the current folder has been removed.
+pub fn absolute_from_last_known_dir(path: &Path) -> Result<PathBuf> {
+    absolute(path).or_else(|failure| {
+        let joined: PathBuf = last_known_dir().ok_or(failure)?.join(path).components().collect();
+        absolute(&joined)
+    })
 }

@@ -43,7 +43,7 @@ fn main() -> ExitCode {
         [verb] if verb == "inspect" => report(inspect()),
         [verb, folder] if verb == "inspect-walls" => report(walls::inspect(folder.as_ref())),
         [verb, file] if verb == "verify-policy" => match shelld_daemon::verify_policy(file.as_ref()) {
-            Ok(()) => ExitCode::SUCCESS,
+            Ok(_) => ExitCode::SUCCESS,
             Err(problem) => report(Err(problem.to_string())),
         },
         [verb, folder, profile] if verb == "trust" => report(trust::run(folder.as_ref(), &profile.to_string_lossy())),

@@ -66,7 +66,11 @@ fn edit_policy(path: &Path, workspace: &str, profile: &str) -> io::Result<()> {
 fn with_profile(text: &str, workspace: &str, profile: &str) -> Result<String, String> {
     let mut document = text.parse::<DocumentMut>().map_err(|error| {
         let offset = error.span().map_or(0, |span| span.start);
-        format!("line {}: {}; mend that first", line_number(text, offset), error.message())
+        format!(
+            "line {}: {}; mend that first",
+            line_number(text, offset),
+            shelld_policy::explain_syntax_error(text, offset, error.message())
+        )
     })?;
     let mut new_entry = InlineTable::new();
     new_entry.insert("path", workspace.into());

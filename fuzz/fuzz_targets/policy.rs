@@ -69,6 +69,8 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         read_only: false,
         placement: Placement::Unconfined("this is a test"),
         workspace: Path::new("/work/app"),
+        main_worktree: None,
+        related_folders: &[],
         cwd: Path::new("/work/app"),
         home: Path::new("/home/u"),
         temp_dirs: &temp_dirs,

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde::Deserialize;
+use shelld_policy::{explain_syntax_error, misleading_character, plain_text, trim_pasted};
 use shelld_protocol::{decode_text, line_number};
 
 use crate::util::validate::explain_serde_error;
@@ -74,6 +75,18 @@ pub struct ReviewConfig {
 }
 
 impl ReviewConfig {
+    /// Undoes what pasting has done to the values. A path may really have odd characters, and so is only trimmed.
+    fn clean(&mut self) {
+        let optional = self.api_key_env.iter_mut().chain(&mut self.proxy);
+        for value in optional.chain([&mut self.url, &mut self.model]) {
+            *value = plain_text(value).trim().into();
+        }
+        if let Some((scheme, rest)) = self.url.split_once("://") {
+            self.url = format!("{}://{rest}", scheme.to_ascii_lowercase());
+        }
+        self.ca_file = self.ca_file.as_ref().map(|path| trim_pasted(&path.to_string_lossy()).into());
+    }
+
     fn validate(&self) -> Result<(), &'static str> {
         if !self.url.starts_with("http://") && !self.url.starts_with("https://") {
             return Err("key `review.url`: expected a URL that starts with http:// or https://");
@@ -126,9 +139,14 @@ impl Config {
     fn parse(bytes: &[u8]) -> Result<Self, String> {
         let text = decode_text(bytes).map_err(|_| ": the file is not UTF-8 or UTF-16 text; save it as UTF-8")?;
         let line_of = |error: &toml::de::Error| line_number(&text, error.span().map_or(0, |span| span.start));
-        let document =
-            toml::Deserializer::parse(&text).map_err(|error| format!(":{}: {}", line_of(&error), error.message()))?;
-        let config: Self = serde_path_to_error::deserialize(document).map_err(|error| {
+        if let Some((offset, problem)) = misleading_character(&text) {
+            return Err(format!(":{}: {problem}", line_number(&text, offset)));
+        }
+        let document = toml::Deserializer::parse(&text).map_err(|error| {
+            let offset = error.span().map_or(0, |span| span.start);
+            format!(":{}: {}", line_of(&error), explain_syntax_error(&text, offset, error.message()))
+        })?;
+        let mut config: Self = serde_path_to_error::deserialize(document).map_err(|error| {
             let problem = explain_serde_error(error.inner().message());
             format!(":{}: key `{}`: {problem}", line_of(error.inner()), error.path())
         })?;
@@ -137,7 +155,9 @@ impl Config {
             return Err(": key `keep_ended_hours`: expected a number from 0 to 1000000".into());
         }
         config.undo.validate().map_err(|problem| format!(": {problem}"))?;
-        if let Some(review) = &config.review {
+        config.shell = config.shell.map(|shell| trim_pasted(&shell).into());
+        if let Some(review) = &mut config.review {
+            review.clean();
             review.validate().map_err(|problem| format!(": {problem}"))?;
         }
         Ok(config)
@@ -183,6 +203,15 @@ mod tests {
     }
 
     #[test]
+    fn pasted_values_mean_what_typed_ones_do() {
+        let text = "shell = 'zsh\u{a0}'\n[review]\nurl = ' HTTP://x/v1\u{200b}'\nmodel = 'small\u{2011}1 '";
+        let Config { shell, review, .. } = Config::parse(text.as_bytes()).unwrap();
+        let review = review.unwrap();
+        assert_eq!([shell.unwrap(), review.url, review.model], ["zsh", "http://x/v1", "small-1"]);
+        assert!(Config::parse("shell = “zsh”".as_bytes()).unwrap_err().contains("curly quote"));
+    }
+
+    #[test]
     fn a_mistake_is_named_with_its_line() {
         for (text, expected) in [
             ("\nmax_session = 3", ":2: key `max_session`: unknown name; did you mean `max_sessions`?"),
@@ -197,6 +226,7 @@ mod tests {
             ("[undo]\nkeep_days = nan", ": key `undo.keep_days`"),
             ("[undo]\nfile_mib = 4096", ": key `undo.file_mib`"),
             ("\n\nshell = bash", ":3: "),
+            ("# note\u{2028}max_runs = 1", ":1: U+2028"),
         ] {
             let problem = Config::parse(text.as_bytes()).unwrap_err();
             assert!(problem.starts_with(expected), "{problem}");

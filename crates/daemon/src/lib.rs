@@ -22,7 +22,7 @@ mod undo;
 mod util;
 mod workspace;
 
-pub use approval::verify_policy;
+pub use approval::{Project, verify_policy};
 #[cfg(feature = "fuzzing")]
 pub use rpc::refusals;
 pub use server::{inspect, main};

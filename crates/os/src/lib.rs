@@ -29,7 +29,9 @@ pub use text_file::{TextFile, follow_links};
 use unix as system;
 #[cfg(windows)]
 use windows as system;
-pub use workspace::{workspace_root, workspace_root_of_canonical};
+pub use workspace::{
+    Checkout, DirectCalls, FileCalls, checkouts, is_repository, workspace_root, workspace_root_of_canonical,
+};
 
 pub use system::continue_child;
 pub use system::duplex::Duplex;

@@ -6,6 +6,7 @@ use std::path::Path;
 use shelld_protocol::{Action, Env, Syntax, canonical_host, shorten};
 
 use crate::effect::{Access, Effect, FileUse, Opaque, Other};
+use crate::http_method::Method;
 use crate::paths::{LastLink, Paths, Unresolved, normalize};
 use crate::rules::shell_quote;
 use crate::step::{GrantWidth, MAX_TEXT_CHARS, Step};
@@ -45,7 +46,11 @@ pub(crate) fn steps(action: &Action, context: &Context, paths: &Paths) -> Vec<St
                 step.effects.push(file_effect(Path::new(&path), Access::Read, context, paths));
             }
             if step.effects.is_empty() {
-                step.effects.push(Effect::Url { url: Box::new(Url::parse(url)), sends_data: false });
+                step.effects.push(Effect::Url {
+                    url: Box::new(Url::parse(url)),
+                    sends_data: false,
+                    method: Method::GET,
+                });
             }
         }
         Action::Input { program, text, .. } => step = input_step(program_name(program), text.as_deref()),

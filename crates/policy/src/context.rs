@@ -36,7 +36,7 @@ pub enum Placement<'a> {
 pub struct Context<'a> {
     /// The user's last good `policy.toml`.
     pub policy: &'a Policy,
-    /// The workspace's last good `.shelld/policy.toml`, which can only tighten.
+    /// The last good `.shelld/policy.toml` of the workspace and of the projects that hold it. It can only tighten.
     pub workspace_policy: Option<&'a Policy>,
     /// Set while either file is broken: nothing is allowed without asking, and denials stay.
     pub broken: Option<&'a PolicyError>,
@@ -49,6 +49,10 @@ pub struct Context<'a> {
     pub placement: Placement<'a>,
     /// A canonical path.
     pub workspace: &'a Path,
+    /// If the workspace is a linked worktree, the folder of its repository, whose trust it shares.
+    pub main_worktree: Option<&'a Path>,
+    /// What the user's policy tightens for one of these folders, it tightens here too.
+    pub related_folders: &'a [PathBuf],
     /// The base of relative paths, and the folder of actions that name none. It may hold symbolic links.
     pub cwd: &'a Path,
     pub home: &'a Path,
@@ -72,6 +76,8 @@ impl<'a> Context<'a> {
             read_only: false,
             placement: Placement::Unconfined("the caller may act by itself"),
             workspace,
+            main_worktree: None,
+            related_folders: &[],
             cwd: workspace,
             home,
             temp_dirs: &[],
@@ -83,9 +89,9 @@ impl<'a> Context<'a> {
 
     /// It leaves `read_only` aside.
     pub(crate) fn profile_choice(&self, paths: &Paths) -> ProfileChoice {
-        let mut choice = self.policy.workspace_profile(paths);
-        if let Some(limit) = self.workspace_policy.and_then(|policy| policy.profile) {
-            choice.limit_to(limit);
+        let mut choice = self.policy.workspace_profile(self, paths);
+        for limit in self.workspace_policy.iter().flat_map(|it| it.profile.iter().chain(&it.further_limits)) {
+            choice.limit_to(*limit);
         }
         choice
     }
@@ -99,7 +105,9 @@ impl<'a> Context<'a> {
         // A workspace's own policy can only tighten.
         let workspace_policy = if decision == Decision::Allow { None } else { self.workspace_policy };
         let policies = std::iter::once(self.policy).chain(workspace_policy);
-        policies.flat_map(|policy| &policy.rules).filter(move |rule| rule.decision == decision)
+        // Until it is settled whether a rule for certain workspaces holds here, it can only tighten.
+        let holds = |rule: &&Rule| rule.decision != Decision::Allow || rule.workspaces.is_empty();
+        policies.flat_map(|policy| &policy.rules).filter(move |rule| rule.decision == decision).filter(holds)
     }
 
     pub(crate) fn deny_and_ask_rules(&self) -> impl Iterator<Item = &'a Rule> + use<'a> {

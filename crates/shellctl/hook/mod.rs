@@ -23,7 +23,7 @@ use shelld_protocol::{
 };
 
 use self::payload::ToolCall;
-use crate::context::absolute;
+use crate::context::absolute_from_last_known_dir;
 use crate::hosts::{self, Hook, HookMode, Host, Tool};
 use crate::{flags, show};
 
@@ -148,7 +148,7 @@ fn handle_call(
     }
     let project_folder = || (hook.project_folder)().filter(|folder| folder.is_absolute());
     let folder = workspace.or_else(project_folder).unwrap_or(cwd);
-    let workspace = absolute(&folder).map_err(|failure| Error::Other(failure.to_string()))?;
+    let workspace = absolute_from_last_known_dir(&folder).map_err(|failure| Error::Other(failure.to_string()))?;
     let client = connect(args.host, deadline)?;
 
     if let Some(outcome) = outcome {

@@ -11,7 +11,7 @@ use shelld_protocol::{Action, decode_text, holds_authentic_placeholder};
 
 use super::actions::{self, Origin};
 use super::outcome;
-use crate::context::absolute;
+use crate::context::absolute_from_last_known_dir;
 use crate::hosts::{self, CallDetails, Event, Hook, Tool};
 
 /// This is generous because a payload holds whole files, as they are written or read.
@@ -61,7 +61,7 @@ impl ToolCall {
         let name = payload.tool_name.ok_or("the payload has no `tool_name`")?;
         let Some(tool) = hosts::find_tool(hook, &name) else { return Ok(None) };
         let cwd = payload.cwd.unwrap_or_else(|| ".".into());
-        let cwd = absolute(&cwd).map_err(|failure| failure.to_string())?;
+        let cwd = absolute_from_last_known_dir(&cwd).map_err(|failure| failure.to_string())?;
         let details = CallDetails {
             id: payload.tool_use_id,
             transcript: payload.transcript_path,

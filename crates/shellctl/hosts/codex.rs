@@ -1,6 +1,5 @@
 //! Codex.
 
-use std::env;
 use std::path::Path;
 
 use super::{
@@ -36,7 +35,7 @@ static HOOK: Hook = Hook {
     timeout: HOOK_TIMEOUT_SECONDS,
     tools: &[("Bash", Tool::Command), ("apply_patch", Tool::Patch), ("view_image", Tool::MayRead(&["path"]))],
     // A call's `cwd` is the `workdir` that the model chose. The hook itself is started in the agent's folder.
-    project_folder: || env::current_dir().ok(),
+    project_folder: crate::context::last_known_dir,
     shell,
     command_end,
     other_readings: |_, _| Vec::new(),

@@ -221,9 +221,9 @@ fn what_is_malformed_blocks_even_when_failing_open() {
     for args in [&["claude"][..], &["codex", "--enforse"], &[]] {
         hook(&daemon, args, &unreachable, bash(&daemon, "ls")).outputs("", 2).stderr_has("--help");
     }
-    let mut missing_cwd = bash(&daemon, "ls");
-    missing_cwd["cwd"] = json!("/no/such");
-    hook(&daemon, ENFORCE, &[FAIL_OPEN], missing_cwd).outputs("", 2).stderr_has("/no/such");
+    let mut file_as_cwd = bash(&daemon, "ls");
+    file_as_cwd["cwd"] = json!("/dev/null");
+    hook(&daemon, ENFORCE, &[FAIL_OPEN], file_as_cwd).outputs("", 2).stderr_has("/dev/null");
     hook(&daemon, ENFORCE, &[FAIL_OPEN], bash(&daemon, &"x".repeat(9 << 20))).outputs("", 2).stderr_has("8 MiB");
 }
 

@@ -8,3 +8,4 @@ mod policy_files;
 mod queue;
 mod review;
 mod search_path;
+mod workspaces;

@@ -71,6 +71,7 @@ fn another_workspace_sees_nothing_but_a_subfolder_of_the_repository_does() {
     for folder in [".git", "deep/er"] {
         fs::create_dir_all(daemon.workspace.join(folder)).unwrap();
     }
+    daemon.write(".git/HEAD", "ref: refs/heads/main\n");
     std::os::unix::fs::symlink(daemon.workspace.join("deep"), daemon.root.join("link")).unwrap();
     let mut client = daemon.start();
     let created = client.ok("create", json!({ "workspace": daemon.root.join("link"), "cwd": "er" }));

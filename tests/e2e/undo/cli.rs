@@ -53,6 +53,7 @@ fn only_a_person_at_a_terminal_undoes_without_a_question() {
 fn paths_are_relative_to_the_current_folder_and_a_conflict_names_the_way_out() {
     let (daemon, mut client) = start(OPEN);
     fs::create_dir_all(daemon.workspace.join(".git")).unwrap();
+    daemon.write(".git/HEAD", "ref: refs/heads/main\n");
     fs::create_dir_all(daemon.workspace.join("src")).unwrap();
     client.one_shot("rm a.txt; echo one > src/b.txt");
     daemon.write("src/b.txt", "two\n");

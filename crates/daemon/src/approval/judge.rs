@@ -98,24 +98,20 @@ impl Approvals {
         question: impl FnOnce(&Context<'_>) -> T,
     ) -> Result<T, RpcError> {
         let user_policy = self.policies.user(files)?;
-        let workspace_policy = self.policies.workspace(files, &description.workspace)?;
+        let project = self.policies.project(files, &description.workspace)?;
         let context = Context {
             placement: description.placement.for_policy(),
-            policy: &user_policy.last_good,
-            workspace_policy: if workspace_policy.is_absent() { None } else { Some(&workspace_policy.last_good) },
-            broken: user_policy.error.as_ref().or(workspace_policy.error.as_ref()),
+            broken: user_policy.error.as_ref(),
             grants: &self.grants.rules(&description.workspace, description.session.as_ref(), caller),
             fingerprint: Some(&|pattern| self.services.mask_key.fingerprint(pattern)),
             read_only,
-            workspace: &description.workspace,
             cwd: &description.cwd,
-            home: &self.policies.home,
             temp_dirs: &self.policies.temp_dirs,
             own_dirs: &self.policies.own_dirs,
             search_path: &description.search_path,
-            fs: files,
+            ..Context::bare(&user_policy.last_good, &description.workspace, &self.policies.home, files)
         };
-        let answer = question(&context);
+        let answer = project.ask(context, question);
         files.require_no_failure()?;
         Ok(answer)
     }

@@ -6,9 +6,10 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
 use shelld_policy::{Policy, PolicyError};
-use shelld_protocol::{RpcError, WORKSPACE_POLICY};
+use shelld_protocol::RpcError;
 
-use super::policy_file;
+use super::policy_file::{self, LoadedPolicy};
+use super::project::Project;
 use crate::client_files::ClientFiles;
 use crate::services::Services;
 use crate::store::Write;
@@ -26,22 +27,6 @@ pub struct Policies {
     pub home: PathBuf,
     pub temp_dirs: Vec<PathBuf>,
     pub own_dirs: Vec<PathBuf>,
-}
-
-/// A policy file as it was last read.
-pub struct LoadedPolicy {
-    /// Empty if there is no file, and the cause if it cannot be read.
-    contents: Result<Vec<u8>, String>,
-    /// The last version that loaded.
-    pub last_good: Arc<Policy>,
-    /// Why the present version does not load.
-    pub error: Option<PolicyError>,
-}
-
-impl LoadedPolicy {
-    pub fn is_absent(&self) -> bool {
-        self.contents.as_ref().is_ok_and(Vec::is_empty)
-    }
 }
 
 impl Policies {
@@ -62,8 +47,8 @@ impl Policies {
         self.load(files, self.services.paths.policy())
     }
 
-    pub fn workspace(&self, files: &ClientFiles, root: &Path) -> Result<Arc<LoadedPolicy>, RpcError> {
-        self.load(files, root.join(WORKSPACE_POLICY))
+    pub fn project(&self, files: &ClientFiles, workspace: &Path) -> Result<Project, RpcError> {
+        Project::find(workspace, &self.home, files, |file| self.load(files, file))
     }
 
     fn load(&self, files: &ClientFiles, file: PathBuf) -> Result<Arc<LoadedPolicy>, RpcError> {
@@ -85,8 +70,9 @@ impl Policies {
     fn parse(&self, file: &Path, contents: Result<Vec<u8>, String>) -> LoadedPolicy {
         let store = &self.services.store;
         let stored = store.last_good_policy(file).ok().flatten().unwrap_or_default();
+        let parse = if file == self.services.paths.policy() { Policy::parse } else { Policy::parse_project };
         let parsed = match &contents {
-            Ok(bytes) => Policy::parse(bytes, file, &self.home),
+            Ok(bytes) => parse(bytes, file, &self.home),
             Err(cause) => Err(PolicyError::unreadable(file, cause)),
         };
         match parsed {
@@ -100,7 +86,7 @@ impl Policies {
             }
             Err(error) => {
                 tracing::warn!(file = %file.display(), "a policy file is broken; nothing is allowed without asking");
-                let last_good = Policy::parse(&stored, file, &self.home).unwrap_or_default();
+                let last_good = parse(&stored, file, &self.home).unwrap_or_default();
                 LoadedPolicy { contents, last_good: Arc::new(last_good), error: Some(error) }
             }
         }

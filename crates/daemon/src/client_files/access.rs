@@ -6,6 +6,7 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
+use shelld_os::FileCalls;
 use shelld_policy::{FileSystem, FolderEntry, RealFileSystem};
 use shelld_protocol::{ErrorKind, RpcError};
 use tokio::sync::Semaphore;
@@ -63,6 +64,12 @@ impl ClientFiles {
     /// Refuses every later call, because nobody waits for the job any more.
     pub(super) fn abandon(&self) {
         lock(&self.0).failure = Some(ErrorKind::Cancelled.because("the call was given up"));
+    }
+}
+
+impl FileCalls for ClientFiles {
+    fn make<T>(&self, path: &Path, call: impl FnOnce() -> Option<T>) -> Option<T> {
+        self.access(path, call).ok().flatten()
     }
 }
 

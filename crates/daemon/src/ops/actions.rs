@@ -10,6 +10,7 @@ use crate::approval::Description;
 use crate::client_files::ClientFiles;
 use crate::shell::Environment;
 use crate::util::validate;
+use crate::workspace::removed_folder;
 
 const KINDS: &str = "a client may name the kinds `command`, `read_file`, `write_file`, `fetch` and `search_web`";
 /// The bound on a path, a URL or a query.
@@ -38,7 +39,7 @@ pub fn describe(
     action: Option<Action>,
     actions: Option<Vec<Action>>,
 ) -> Result<Description, RpcError> {
-    let workspace = call.resolve_workspace(files, workspace)?;
+    let workspace = call.workspace_of_action(files, workspace)?;
     let mut actions = match (action, actions) {
         (Some(action), None) => vec![action],
         (None, Some(actions)) if !actions.is_empty() => actions,
@@ -52,7 +53,8 @@ pub fn describe(
     }
     for action in &mut actions {
         if let Action::Command { cwd: Some(cwd), .. } = action {
-            *cwd = workspace.cwd(files, Some(cwd))?;
+            let removed = |error| removed_folder(files, &workspace.folder.join(&cwd)).ok_or(error);
+            *cwd = workspace.cwd(files, Some(cwd)).or_else(removed)?;
         }
     }
     Ok(Description {

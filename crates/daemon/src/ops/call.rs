@@ -17,7 +17,7 @@ use crate::client_files::{ClientFiles, with_client_files};
 use crate::session::Session;
 use crate::util::sync::{blocking, lock};
 use crate::util::validate;
-use crate::workspace::Workspace;
+use crate::workspace::{Workspace, removed_folder};
 
 #[derive(Clone)]
 pub struct Call {
@@ -72,8 +72,17 @@ impl Call {
             Err(_) if self.daemon.sessions.has_workspace(given) || self.daemon.services.undo.has_store(given) => {
                 Ok(Workspace::at(given))
             }
-            resolved => resolved,
+            resolved => Ok(self.daemon.sessions.with_adopted_sessions(files, resolved?)),
         }
+    }
+
+    /// For an action of the client's own, which must be judged and recorded even if its folder is gone. Blocks.
+    pub(super) fn workspace_of_action(&self, files: &ClientFiles, given: &Path) -> Result<Workspace, RpcError> {
+        Workspace::resolve(files, given).or_else(|error| match removed_folder(files, given) {
+            Some(folder) if self.daemon.sessions.has_workspace(&folder) => Ok(Workspace::at(&folder)),
+            Some(folder) => Ok(Workspace::around(files, folder)),
+            None => Err(error),
+        })
     }
 
     /// Resolves an optional `workspace` param that narrows a list.

@@ -39,6 +39,8 @@ const CLOSE_TIMEOUT: Duration = Duration::from_secs(20);
 pub struct Session {
     pub id: SessionId,
     pub workspace: PathBuf,
+    /// The folder that its client named as the workspace.
+    pub(super) named_folder: PathBuf,
     pub name: Option<String>,
     pub shell: Shell,
     pub one_shot: bool,
@@ -84,6 +86,7 @@ impl Session {
         Arc::new(Self {
             id: record.row.session.clone(),
             workspace: record.row.workspace.clone(),
+            named_folder: record.named_folder.as_ref().unwrap_or(&record.row.workspace).clone(),
             name: record.row.name.clone(),
             shell: Shell { path: record.row.shell.clone(), kind: record.kind },
             one_shot: record.row.one_shot,

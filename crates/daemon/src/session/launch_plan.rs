@@ -47,6 +47,8 @@ pub enum SessionKind {
 pub struct LaunchPlan {
     pub(super) kind: SessionKind,
     pub(super) workspace: PathBuf,
+    /// The folder that the call named as its workspace.
+    named_folder: PathBuf,
     pub(super) cwd: PathBuf,
     pub(super) shell: Shell,
     pub(super) environment: Environment,
@@ -100,6 +102,7 @@ impl LaunchPlan {
         let mut plan = Self {
             kind,
             workspace: workspace.root,
+            named_folder: workspace.folder,
             cwd,
             shell,
             environment,
@@ -220,6 +223,7 @@ impl LaunchPlan {
         };
         SessionRecord {
             row,
+            named_folder: Some(self.named_folder.clone()).filter(|folder| *folder != self.workspace),
             kind: self.shell.kind,
             nonce: self.nonce.clone(),
             size: self.size,

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
+use shelld_policy::FileSystem;
 use shelld_protocol::{self as protocol, Change, EndReason, ErrorKind, RpcError, SessionId, SessionRow};
 use tokio::sync::Notify;
 
@@ -17,6 +18,7 @@ use super::spare::{KeeperPool, SpareKeeper};
 use super::state::{Event, Phase, SessionState};
 use super::walls::barriers::after_end;
 use crate::cell::Cells;
+use crate::client_files::ClientFiles;
 use crate::services::Services;
 use crate::store::{SessionRecord, StoreError, Write};
 use crate::util::ids;
@@ -104,9 +106,30 @@ impl Table {
     /// Finds a session in memory by its id, or by its name if its shell is alive.
     pub fn find_in_memory(&self, workspace: &Workspace, key: &str) -> Option<Arc<Session>> {
         let has_name = |session: &Session| session.name.as_deref() == Some(key) && !session.state().has_exited();
-        let is_wanted =
-            |session: &&Arc<Session>| (session.id.0 == key || has_name(session)) && workspace.owns(&session.workspace);
-        lock(&self.entries).in_memory().find(is_wanted).cloned()
+        let entries = lock(&self.entries);
+        let mut wanted = entries.in_memory().filter(|session| session.id.0 == key || has_name(session));
+        let own = wanted.clone().find(|session| workspace.owns(&session.workspace));
+        own.or_else(|| wanted.find(|session| workspace.adopted.contains(&session.id))).cloned()
+    }
+
+    /// Finds the sessions whose folder has become part of `workspace` since they started. Blocks.
+    pub fn with_adopted_sessions(&self, files: &ClientFiles, mut workspace: Workspace) -> Workspace {
+        let root = &workspace.root;
+        let may_have_moved = |it: &&Arc<Session>| it.workspace != *root && it.named_folder.starts_with(root);
+        let sessions: Vec<_> = lock(&self.entries).in_memory().filter(may_have_moved).cloned().collect();
+        if sessions.is_empty() {
+            return workspace;
+        }
+        let is_repository = shelld_os::is_repository(root, files);
+        // A mount that hangs must not hold up the calls for the workspace around it.
+        let remote_mounts = files.remote_mounts();
+        let has_moved_here = |folder: &Path| {
+            let is_remote = remote_mounts.iter().any(|mount| folder.starts_with(mount) && !root.starts_with(mount));
+            folder == root || (is_repository && !is_remote && Workspace::around(files, folder.into()).root == *root)
+        };
+        let moved = sessions.iter().filter(|session| has_moved_here(&session.named_folder));
+        workspace.adopted = moved.map(|session| session.id.clone()).collect();
+        workspace
     }
 
     /// Finds a session in the database by its id, or else the newest with this name. Blocks.
@@ -279,7 +302,7 @@ impl Table {
 }
 
 impl Entries {
-    fn in_memory(&self) -> impl Iterator<Item = &Arc<Session>> {
+    fn in_memory(&self) -> impl Iterator<Item = &Arc<Session>> + Clone {
         self.live.iter().chain(&self.recent)
     }
 

@@ -17,6 +17,9 @@ const OVERHEAD_BYTES: u64 = 32 << 10;
 pub struct SessionRecord {
     /// Its `ended_at` is set once the session's last process is gone.
     pub row: SessionRow,
+    /// The folder that its client named as the workspace, if that lies below the workspace's top.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub named_folder: Option<PathBuf>,
     pub kind: ShellKind,
     pub nonce: String,
     /// Columns and rows. Absent on pipes.

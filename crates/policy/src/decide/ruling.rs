@@ -229,7 +229,7 @@ impl<'a> Judge<'a> {
     pub(super) fn reach(&self, effect: &Effect) -> Reach {
         match effect {
             Effect::File(file) => self.paths.reach(file),
-            Effect::Url { url, sends_data: false } if url.is_loopback() => Reach::Project,
+            Effect::Url { url, sends_data: false, .. } if url.is_loopback() => Reach::Project,
             Effect::Assign { reach, .. } => *reach,
             Effect::Other(other) => other.reach(),
             Effect::Url { .. }

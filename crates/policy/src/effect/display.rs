@@ -13,8 +13,8 @@ impl Display for Effect {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         match self {
             Self::File(file) => write!(f, "{} {}", file.access, file.path.display()),
-            Self::Url { url, sends_data: true } => write!(f, "sends data to {}", url.text()),
-            Self::Url { url, sends_data: false } => write!(f, "fetches {}", url.text()),
+            Self::Url { url, sends_data: true, .. } => write!(f, "sends data to {}", url.text()),
+            Self::Url { url, sends_data: false, .. } => write!(f, "fetches {}", url.text()),
             Self::Connect { host, port } => write!(f, "reaches {}", host_and_port(host, *port)),
             Self::Assign { name, reach: Reach::Beyond, .. } => write!(f, "sets {name}, which changes what commands do"),
             Self::Assign { name, .. } => write!(f, "sets {name}"),

@@ -5,6 +5,7 @@ mod display;
 use std::path::PathBuf;
 
 use crate::bounds::Bound;
+use crate::http_method::Method;
 use crate::profile::Reach;
 use crate::syntax::ParseError;
 use crate::url::Url;
@@ -15,6 +16,7 @@ pub(crate) enum Effect {
     Url {
         url: Box<Url>,
         sends_data: bool,
+        method: Method,
     },
     /// A connection from inside the walls. The host is in its canonical form.
     Connect {

@@ -117,7 +117,7 @@ impl Grant {
                 let value = value.as_ref()?;
                 Some(Self::new(GrantKind::Assign, format!("{name}={value}")))
             }
-            Effect::Url { url, sends_data: false } if step.words.is_empty() => {
+            Effect::Url { url, sends_data: false, .. } if step.words.is_empty() => {
                 Some(Self::new(GrantKind::Url, url.text()))
             }
             Effect::Connect { host, port } => Some(Self::new(GrantKind::Host, host_and_port(host, *port))),

@@ -28,9 +28,7 @@ pub(crate) fn shell_quote(words: &[String]) -> String {
 
 /// The unquoted words of a `command` rule. `None` unless it is one simple command of literal words.
 pub(super) fn parse_words(pattern: &str) -> Option<Vec<String>> {
-    // Text that is pasted from a page may have no-break spaces, which a shell would not split at.
-    let pattern = pattern.replace(|character: char| character.is_whitespace() && !character.is_ascii(), " ");
-    let parsed = syntax::parse(&pattern, Syntax::Bash, 0);
+    let parsed = syntax::parse(pattern, Syntax::Bash, 0);
     let [statement] = &parsed.script[..] else { return None };
     let Body::Simple { assignments, words } = &statement.body else { return None };
     if parsed.error.is_some() || !assignments.is_empty() || !statement.redirects.is_empty() {

@@ -39,7 +39,7 @@ fn example_action(matcher: &Matcher, example: &str, home: &Path) -> Action {
                 PathAccess::Read | PathAccess::Any => Action::ReadFile { path },
             }
         }
-        Matcher::Url(_) if is_one_word => Action::Fetch { url: example.into() },
+        Matcher::Url { .. } if is_one_word => Action::Fetch { url: example.into() },
         Matcher::Host { .. } if is_one_word => {
             let (host, port) = Url::parse(&with_scheme(example)).host_and_port();
             Action::Connect { host, port }

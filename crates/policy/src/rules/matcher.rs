@@ -1,5 +1,7 @@
 //! What a rule matches. Deny and ask rules match generously, and allow rules strictly.
 
+use std::collections::HashSet;
+
 use regex::{Regex, RegexBuilder};
 use shelld_protocol::{Decision, HostPattern};
 
@@ -29,8 +31,15 @@ pub(crate) enum Matcher {
     Command(Vec<String>),
     Regex(Regex),
     Path(Box<PathPattern>),
-    Url(UrlPattern),
-    Host { pattern: HostPattern, written: String },
+    /// With no `methods`, an allow rule covers GET and HEAD, and another rule every method.
+    Url {
+        pattern: UrlPattern,
+        methods: Vec<&'static str>,
+    },
+    Host {
+        pattern: HostPattern,
+        written: String,
+    },
     InputTo(String),
 }
 
@@ -51,7 +60,12 @@ pub(crate) enum Match {
 
 impl Matcher {
     /// The error says what is wrong with the pattern.
-    pub(super) fn new(kind: RuleKind, pattern: &str, access: PathAccess) -> Result<Self, String> {
+    pub(super) fn new(
+        kind: RuleKind,
+        pattern: &str,
+        access: PathAccess,
+        methods: &[&'static str],
+    ) -> Result<Self, String> {
         match kind {
             RuleKind::Command => match command::parse_words(pattern) {
                 Some(words) => Ok(Self::Command(words)),
@@ -65,7 +79,7 @@ impl Matcher {
                 Err(error) => Err(format!("this is no path pattern: {}", error.kind())),
             },
             RuleKind::Url => match UrlPattern::parse(pattern) {
-                Some(pattern) => Ok(Self::Url(pattern)),
+                Some(pattern) => Ok(Self::Url { pattern, methods: methods.into() }),
                 None => Err("this URL has no host".into()),
             },
             RuleKind::Host => Ok(Self::Host { pattern: HostPattern::parse(pattern)?, written: pattern.trim().into() }),
@@ -92,7 +106,7 @@ impl Matcher {
     pub fn covered_hosts(&self) -> Option<String> {
         match self {
             Self::Host { written, .. } => Some(written.clone()),
-            Self::Url(pattern) => pattern.as_host_pattern(),
+            Self::Url { pattern, .. } => pattern.as_host_pattern(),
             _ => None,
         }
     }
@@ -102,7 +116,7 @@ impl Matcher {
         match self {
             Self::Command(words) => words.first().is_some_and(|word| command::names_program(word, program, system)),
             Self::Regex(_) => true,
-            Self::Path(_) | Self::Url(_) | Self::Host { .. } | Self::InputTo(_) => false,
+            Self::Path(_) | Self::Url { .. } | Self::Host { .. } | Self::InputTo(_) => false,
         }
     }
 
@@ -114,7 +128,9 @@ impl Matcher {
             Self::Command(words) => return command::words_match_generously(words, &step.terms, paths.system),
             Self::Regex(regex) => command::regex_matches_generously(regex, step, paths.system),
             Self::InputTo(_) => self.matches_program(step),
-            Self::Url(pattern) => matches_an_effect() || has_url_argument(step, |url| pattern.matches_generously(url)),
+            Self::Url { pattern, .. } => {
+                matches_an_effect() || has_url_argument(step, |url| pattern.matches_generously(url))
+            }
             Self::Host { pattern, .. } => matches_an_effect() || has_url_argument(step, |url| url.may_be_on(pattern)),
             Self::Path(_) => matches_an_effect(),
         };
@@ -131,7 +147,7 @@ impl Matcher {
                 let is_version = |suffix: &str| suffix.chars().all(|c| c.is_ascii_digit() || c == '.');
                 star_matches(name, program) || program.strip_prefix(name.as_str()).is_some_and(is_version)
             }
-            Self::Path(_) | Self::Url(_) | Self::Host { .. } => false,
+            Self::Path(_) | Self::Url { .. } | Self::Host { .. } => false,
         }
     }
 
@@ -141,10 +157,13 @@ impl Matcher {
         match (self, effect) {
             (Self::Host { pattern, .. }, Effect::Connect { host, port }) => pattern.matches(host, *port),
             (Self::Host { pattern, .. }, Effect::Url { url, .. }) => is_generous && url.may_be_on(pattern),
-            (Self::Url(pattern), Effect::Connect { host, port }) => is_generous && pattern.covers_host(host, *port),
-            (Self::Url(pattern), Effect::Url { url, sends_data }) => match matching {
-                Matching::Strict(_) => !sends_data && pattern.matches_strictly(url),
-                Matching::Generous => pattern.matches_generously(url),
+            (Self::Url { pattern, .. }, Effect::Connect { host, port }) => {
+                is_generous && pattern.covers_host(host, *port)
+            }
+            (Self::Url { pattern, methods }, Effect::Url { url, sends_data, method }) => match matching {
+                Matching::Strict(_) if methods.is_empty() => !sends_data && pattern.matches_strictly(url),
+                Matching::Strict(_) => method.is_surely_in(methods) && pattern.matches_strictly(url),
+                Matching::Generous => method.may_be_in(methods) && pattern.matches_generously(url),
             },
             (Self::Path(pattern), Effect::File(file)) => match matching {
                 Matching::Strict(rules) => pattern.matches_strictly(file, paths, allowed_paths(rules)),
@@ -174,6 +193,14 @@ fn compile_regex(pattern: &str) -> Result<Regex, String> {
 /// Finds the URL of a command such as `git clone`, whose entry in the table does not say which argument is one.
 fn has_url_argument(step: &Step, matches: impl Fn(&Url) -> bool) -> bool {
     let may_connect = step.effects.iter().any(|effect| matches!(effect, Effect::Other(_)));
-    let is_match = |term: &Term| term.text.contains("://") && matches(&Url::parse(&term.text));
+    // A URL with an effect of its own is matched there, where its method is known.
+    let with_effect: HashSet<&str> = step.effects.iter().filter_map(url_text).collect();
+    let is_match = |term: &Term| {
+        term.text.contains("://") && !with_effect.contains(term.text.as_str()) && matches(&Url::parse(&term.text))
+    };
     may_connect && step.terms.iter().any(is_match)
+}
+
+fn url_text(effect: &Effect) -> Option<&str> {
+    if let Effect::Url { url, .. } = effect { Some(url.text()) } else { None }
 }

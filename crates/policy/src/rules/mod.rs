@@ -6,34 +6,31 @@ mod examples;
 mod file;
 mod matcher;
 mod path;
+mod workspaces;
 
 use std::path::{Path, PathBuf};
 
 pub(crate) use command::{shell_quote, words_match_generously};
 use confine::Confine;
 pub(crate) use confine::{is_device, why_not_writable};
+use file::Owner;
 use matcher::Matcher;
 pub(crate) use matcher::{Match, Matching};
 pub(crate) use path::{PathAccess, PathPattern, escape_path};
 use shelld_protocol::Decision;
+use workspaces::{NamedFolder, WorkspaceEntry};
 
 use crate::Profile;
-use crate::paths::Paths;
-use crate::profile::ProfileChoice;
 
 /// A parsed `policy.toml`. The default has no rules, and the `cautious` profile.
 #[derive(Debug, Clone, Default)]
 pub struct Policy {
     pub(crate) profile: Option<Profile>,
+    /// The profiles of the other projects whose policies have been added to this one.
+    pub(crate) further_limits: Vec<Profile>,
     workspaces: Vec<WorkspaceEntry>,
     pub(crate) rules: Vec<Rule>,
     pub(crate) confine: Confine,
-}
-
-#[derive(Debug, Clone)]
-struct WorkspaceEntry {
-    path: PathBuf,
-    profile: Profile,
 }
 
 #[derive(Debug, Clone)]
@@ -43,6 +40,8 @@ pub(crate) struct Rule {
     /// It is an allow rule that lets its command run beyond the walls.
     pub is_outside: bool,
     pub reason: Option<String>,
+    /// It is limited to these, if there are any. [`Policy::for_workspace`] settles that.
+    pub workspaces: Vec<NamedFolder>,
     /// What it matches and where it stands, such as "`git push` (policy.toml, line 7)".
     pub label: String,
 }
@@ -62,24 +61,30 @@ impl PolicyError {
 impl Policy {
     /// Reads a policy and checks its rules' examples. `file` is only used in messages.
     pub fn parse(bytes: &[u8], file: &Path, home: &Path) -> Result<Policy, PolicyError> {
-        file::parse(bytes, file, home)
+        file::parse(bytes, file, home, Owner::User)
     }
 
-    /// An entry loosens only the very folder that it names. One for a folder above it can only tighten.
-    pub(crate) fn workspace_profile(&self, paths: &Paths) -> ProfileChoice {
-        let mut own_profile = None;
-        let mut inherited = ProfileChoice::new(self.profile.unwrap_or_default());
-        for entry in &self.workspaces {
-            // The workspace's own path has no links.
-            let is_own = entry.path == paths.workspace;
-            let folder = if is_own { entry.path.clone() } else { paths.real_named_path(&entry.path) };
-            if folder == paths.workspace {
-                own_profile = Some(entry.profile);
-            } else if paths.system.comparable(paths.workspace).starts_with(paths.system.comparable(&folder)) {
-                inherited.limit_to(entry.profile);
+    /// As [`Self::parse`], for a project's own `.shelld/policy.toml`.
+    pub fn parse_project(bytes: &[u8], file: &Path, home: &Path) -> Result<Policy, PolicyError> {
+        file::parse(bytes, file, home, Owner::Project)
+    }
+
+    /// Adds what another project's policy tightens. Its relative paths start at `root`, or else at the workspace.
+    pub fn add_project(&mut self, other: &Policy, root: Option<&Path>) {
+        self.further_limits.extend(other.profile);
+        let mut rules: Vec<Rule> = other.rules.iter().filter(|it| it.decision != Decision::Allow).cloned().collect();
+        let mut hidden = other.confine.hide.clone();
+        if let Some(root) = root {
+            let in_rules = rules.iter_mut().filter_map(|rule| match &mut rule.matcher {
+                Matcher::Path(pattern) => Some(pattern.as_mut()),
+                _ => None,
+            });
+            for pattern in in_rules.chain(&mut hidden) {
+                pattern.start_at(root);
             }
         }
-        own_profile.map_or(inherited, ProfileChoice::new)
+        self.rules.extend(rules);
+        self.confine.hide.extend(hidden);
     }
 }
 

@@ -36,11 +36,13 @@ struct Place {
 }
 
 /// What a pattern is relative to.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 enum Base {
     Root,
     Home,
     Workspace,
+    /// The top of a project that holds the workspace.
+    Project(PathBuf),
 }
 
 #[derive(Debug, Clone)]
@@ -62,6 +64,13 @@ impl PathPattern {
             in_workspace = Some(Place::new(Base::Workspace, names)?).filter(|place| !place.fixed.is_empty());
         }
         Ok(Self { place: Place::new(base, &glob)?, in_workspace, access })
+    }
+
+    /// Makes a pattern that is relative to the workspace relative to `root`.
+    pub(super) fn start_at(&mut self, root: &Path) {
+        if self.place.base == Base::Workspace {
+            self.place.base = Base::Project(root.into());
+        }
     }
 
     /// Matches for a deny or ask rule: by any spelling, and wherever the links in the pattern lead.
@@ -146,11 +155,12 @@ impl Place {
 
     /// The fixed names as a path. It is empty for a pattern that holds at any depth.
     fn folder(&self, paths: &Paths) -> PathBuf {
-        match self.base {
+        match &self.base {
             Base::Root if self.fixed.is_empty() && self.rest.is_none() => "/".into(),
             Base::Root => PathBuf::from(&*paths.system.native_path(&self.fixed)),
             Base::Home => paths.home.join(&self.fixed),
             Base::Workspace => paths.workspace.join(&self.fixed),
+            Base::Project(root) => root.join(&self.fixed),
         }
     }
 

@@ -19,6 +19,7 @@ mod loops;
 mod output;
 mod program;
 mod redirects;
+mod requests;
 mod scripts;
 mod sed;
 mod shells;

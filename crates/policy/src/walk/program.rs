@@ -1,12 +1,16 @@
 //! Finds the effects of a program that the table knows.
 
+use std::cell::OnceCell;
+
 use super::files::{Extent, is_stream};
+use super::requests::method_of;
 use super::state::{Folder, Outcome};
 use super::{Input, Walker};
 use crate::arg::{Arg, Shape, UNKNOWN_TEXT, Value};
 use crate::bounds::Bound;
 use crate::effect::{Access, Effect, Forbidden, Opaque, Other, Protected};
 use crate::file_url;
+use crate::http_method::Method;
 use crate::step::GrantWidth;
 use crate::table::{Call, Handler, Property, Role};
 use crate::url::Url;
@@ -119,6 +123,7 @@ impl Walker<'_> {
         let is_in_place = call.has(Property::InPlace);
         let input_access = if is_in_place { Access::Write } else { Access::Read };
         let bsd_script = self.bsd_sed_script(call).filter(|script| !self.may_be_edited_by_gnu_sed(call, script));
+        let method = OnceCell::new();
         for (role, arg) in &call.values {
             match role {
                 Role::Read if bsd_script.is_some_and(|script| std::ptr::eq(script, arg)) => {}
@@ -151,7 +156,7 @@ impl Walker<'_> {
                 Role::Shell => {
                     self.in_subshell(|walker| walker.walk_text_in_new_sh(arg));
                 }
-                Role::Url => self.use_url(call, arg),
+                Role::Url => self.use_url(call, arg, *method.get_or_init(|| method_of(call))),
                 Role::Data => self.read_data_file(arg),
                 Role::Name => self.assign_from_input(call, arg),
                 Role::Setting if !is_listed_setting(call, arg) => {
@@ -162,6 +167,7 @@ impl Walker<'_> {
         }
         self.write_destinations(call);
         self.walk_sed_and_awk(call);
+        self.walk_httpie(call);
         let names_a_path = call.has_role(Role::Read) || call.has_role(Role::Write) || call.has_role(Role::Revision);
         if call.has(Property::Here) && !names_a_path {
             self.use_file(&Arg::exact("."), input_access);
@@ -195,7 +201,7 @@ impl Walker<'_> {
         }
     }
 
-    fn use_url(&mut self, call: &Call, arg: &Arg) {
+    fn use_url(&mut self, call: &Call, arg: &Arg, method: Method) {
         if !self.spend(arg.text.len() / 8) {
             return;
         }
@@ -210,7 +216,7 @@ impl Walker<'_> {
         if file_url::may_expand_to_files(&arg.text) {
             self.add_effect(Opaque::UnresolvablePath);
         }
-        self.add_effect(Effect::Url { url: Box::new(url), sends_data });
+        self.add_effect(Effect::Url { url: Box::new(url), sends_data, method });
     }
 
     /// Notes the file of `@file`, `name=@file` or `name=<file`.

@@ -1,4 +1,4 @@
-//! The check of the user's policy file and of the workspace's own.
+//! The check of the user's policy file and of the projects' own that hold in the workspace.
 
 use std::env;
 use std::io::ErrorKind::{NotADirectory, NotFound};
@@ -15,7 +15,10 @@ pub fn check(paths: &Paths, folder: Option<PathBuf>) -> Finding {
     if let Some(folder) = folder
         && let Ok(workspace) = shelld_os::workspace_root(&folder, env::home_dir().as_deref())
     {
-        files.push(workspace.join(WORKSPACE_POLICY));
+        for checkout in shelld_os::checkouts(&workspace, env::home_dir().as_deref(), &shelld_os::DirectCalls) {
+            let roots = std::iter::once(checkout.root).chain(checkout.main_worktree);
+            files.extend(roots.map(|root| root.join(WORKSPACE_POLICY)));
+        }
     }
     files.retain(|file| !is_absent(file));
     if files.is_empty() {

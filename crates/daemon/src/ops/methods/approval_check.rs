@@ -20,6 +20,10 @@ impl Handler for CheckParams {
         }
         let confined = matches!(placement, Placement::Inside { .. });
         let check = call.with_files(move |call, files| {
+            // For a mere question, a folder that is not there is likelier to be a mistake than to have been removed.
+            if !record {
+                call.resolve_workspace(files, &self.workspace)?;
+            }
             let mut description = actions::describe(call, files, &self.workspace, self.action, self.actions)?;
             description.placement = placement;
             let verdict = call.daemon.approvals.check(files, &call.caller, &description, read_only, record)?;

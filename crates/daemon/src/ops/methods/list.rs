@@ -31,7 +31,7 @@ impl Handler for ListParams {
 
         let mut live = call.daemon.sessions.live();
         if let Some(workspace) = &filter.workspace {
-            live.retain(|session| workspace.owns(&session.workspace));
+            live.retain(|session| workspace.owns_session(&session.id, &session.workspace));
         }
         join_all(live.iter().map(|session| session.refresh())).await;
         let limit = validate::row_limit(self.limit, limits::ROWS);
@@ -47,7 +47,8 @@ struct Filter {
 
 impl Filter {
     fn accepts(&self, row: &SessionRow) -> bool {
-        let is_in_workspace = self.workspace.as_ref().is_none_or(|workspace| workspace.owns(&row.workspace));
+        let is_in_workspace =
+            self.workspace.as_ref().is_none_or(|workspace| workspace.owns_session(&row.session, &row.workspace));
         is_in_workspace && (self.includes_ended || row.ended_at.is_none())
     }
 }

@@ -30,6 +30,7 @@ impl Fixture {
     fn new(command: Option<RunRow>) -> Self {
         let record = SessionRecord {
             row: SessionRow { one_shot: command.is_some(), cwd: "/start".into(), ..SessionRow::default() },
+            named_folder: None,
             kind: ShellKind::Bash,
             nonce: String::new(),
             size: Some((80, 24)),

@@ -1,35 +1,25 @@
 //! Reads `policy.toml`, and says on which line a mistake is.
 
 mod confine;
+mod readings;
+mod rule;
 
 use std::fmt::Display;
 use std::ops::Range;
 use std::path::Path;
 
-use shelld_protocol::{Decision, decode_text, shorten};
+use shelld_protocol::{Decision, decode_text};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::matcher::RuleKind;
-use super::path::PathAccess;
-use super::{Matcher, Policy, PolicyError, Rule, WorkspaceEntry, examples, expand_tilde};
+use super::{NamedFolder, Policy, PolicyError, WorkspaceEntry, expand_tilde};
 use crate::Profile;
+use crate::pasted::{explain_syntax_error, misleading_character};
 use crate::profile::parse_choice;
 
 const MAX_FILE_BYTES: usize = 1 << 20;
-const MAX_REASON_CHARS: usize = 500;
 const MAX_QUOTED_CHARS: usize = 80;
-const RULE_KINDS: [(&str, RuleKind); 6] = [
-    ("command", RuleKind::Command),
-    ("regex", RuleKind::Regex),
-    ("path", RuleKind::Path),
-    ("url", RuleKind::Url),
-    ("host", RuleKind::Host),
-    ("input_to", RuleKind::InputTo),
-];
-const OTHER_RULE_KEYS: [&str; 6] = ["access", "decision", "outside", "reason", "match", "not_match"];
-const DECISIONS: [(&str, Decision); 3] = [("allow", Decision::Allow), ("ask", Decision::Ask), ("deny", Decision::Deny)];
-const ACCESSES: [(&str, PathAccess); 2] = [("read", PathAccess::Read), ("write", PathAccess::Write)];
 
 type Item<'a> = Spanned<DeValue<'a>>;
 type Result<T> = std::result::Result<T, PolicyError>;
@@ -40,22 +30,36 @@ struct Section<'t> {
     span: Range<usize>,
 }
 
+/// Whose policy a file is.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Owner {
+    User,
+    Project,
+}
+
 struct Reader<'a> {
+    source: &'a str,
+    owner: Owner,
     file: &'a Path,
     home: &'a Path,
     /// Every rule's label has its line, and counting from the top for each would take quadratic time.
     line_starts: Vec<usize>,
 }
 
-pub(super) fn parse(bytes: &[u8], file: &Path, home: &Path) -> Result<Policy> {
+pub(super) fn parse(bytes: &[u8], file: &Path, home: &Path, owner: Owner) -> Result<Policy> {
     if bytes.len() > MAX_FILE_BYTES {
         return Err(PolicyError::unreadable(file, "the file is over 1 MiB"));
     }
     let text = decode_text(bytes).map_err(|error| error_on_line(file, error.line, &error))?;
     let line_starts = text.match_indices('\n').map(|(offset, _)| offset + 1).collect();
-    let reader = Reader { file, home, line_starts };
-    let document =
-        DeTable::parse(&text).map_err(|error| reader.error(error.span().unwrap_or(0..0), error.message()))?;
+    let reader = Reader { source: &text, owner, file, home, line_starts };
+    if let Some((offset, problem)) = misleading_character(&text) {
+        return Err(reader.error(offset..offset, problem));
+    }
+    let document = DeTable::parse(&text).map_err(|error| {
+        let span = error.span().unwrap_or(0..0);
+        reader.error(span.clone(), explain_syntax_error(&text, span.start, error.message()))
+    })?;
     let top = document.get_ref();
     reader.check_keys(top, &["profile", "workspace", "rule", "confine"])?;
 
@@ -67,7 +71,7 @@ pub(super) fn parse(bytes: &[u8], file: &Path, home: &Path) -> Result<Policy> {
         policy.workspaces.push(reader.workspace(&section)?);
     }
     for section in reader.sections(top, "rule")? {
-        policy.rules.push(reader.rule(&section)?);
+        policy.rules.extend(reader.rules(&section)?);
     }
     if let Some(table) = top.get("confine") {
         policy.confine = reader.confine(table)?;
@@ -99,7 +103,7 @@ impl Reader<'_> {
             }
             Err(error) => error.to_string(),
         };
-        Err(self.error(key.span(), problem))
+        Err(self.error(key.span(), explain_syntax_error(key.get_ref(), 0, &problem)))
     }
 
     fn sections<'t>(&self, top: &'t DeTable<'t>, key: &str) -> Result<Vec<Section<'t>>> {
@@ -126,88 +130,56 @@ impl Reader<'_> {
     }
 
     fn choice<T: Copy>(&self, what: &str, item: &Item, choices: &[(&str, T)]) -> Result<T> {
-        parse_choice(what, self.text(item)?, choices).map_err(|error| self.error(item.span(), error))
+        parse_choice(what, &readings::clean(self.text(item)?), choices).map_err(|error| self.error(item.span(), error))
     }
 
     fn profile(&self, item: &Item) -> Result<Profile> {
-        self.text(item)?.parse().map_err(|error| self.error(item.span(), error))
+        readings::clean(self.text(item)?).parse().map_err(|error| self.error(item.span(), error))
+    }
+
+    /// A value that may be given alone or as a list.
+    fn one_or_more<'t>(&self, item: &'t Item<'t>) -> &'t [Item<'t>] {
+        match item.get_ref().as_array() {
+            Some(list) => list,
+            None => std::slice::from_ref(item),
+        }
+    }
+
+    /// Reads a pattern in each of the ways that it may be meant. Only the likeliest must be valid.
+    fn each_reading<T>(
+        &self,
+        item: &Item,
+        kind: RuleKind,
+        decision: Decision,
+        read: impl Fn(&str) -> std::result::Result<T, String>,
+    ) -> Result<Vec<T>> {
+        let on_line = |problem| self.error(item.span(), problem);
+        let texts =
+            readings::of_pattern(kind, decision, self.text(item)?, &self.source[item.span()]).map_err(on_line)?;
+        let mut results = texts.iter().map(|text| read(text));
+        // A regex such as `[–—]` is only valid as it is written.
+        let likeliest = if kind == RuleKind::Regex { texts.last().map(|text| read(text)) } else { results.next() };
+        let mut values = Vec::from_iter(likeliest.transpose().map_err(on_line)?);
+        let other_count = texts.len() - 1;
+        values.extend(results.take(other_count).flatten());
+        Ok(values)
+    }
+
+    fn workspace_folder(&self, item: &Item) -> Result<NamedFolder> {
+        let text = self.text(item)?;
+        let path = expand_tilde(&readings::clean(text), self.home);
+        if !path.is_absolute() {
+            return Err(self.error(item.span(), "a workspace's path must be absolute, or start with `~`"));
+        }
+        let literal = [text, crate::trim_pasted(text)].map(|text| expand_tilde(text, self.home));
+        let literals = literal.into_iter().filter(|literal| literal.is_absolute() && *literal != path).collect();
+        Ok(NamedFolder { path, literals })
     }
 
     fn workspace(&self, section: &Section) -> Result<WorkspaceEntry> {
         self.check_keys(section.table, &["path", "profile"])?;
-        let path_item = self.required(section, "path")?;
-        let path = expand_tilde(self.text(path_item)?, self.home);
-        if !path.is_absolute() {
-            return Err(self.error(path_item.span(), "a workspace's path must be absolute, or start with `~`"));
-        }
+        let folder = self.workspace_folder(self.required(section, "path")?)?;
         let profile = self.profile(self.required(section, "profile")?)?;
-        Ok(WorkspaceEntry { path, profile })
-    }
-
-    fn rule(&self, section: &Section) -> Result<Rule> {
-        let table = section.table;
-        let kind_keys = RULE_KINDS.map(|(key, _)| key);
-        self.check_keys(table, &[kind_keys, OTHER_RULE_KEYS].concat())?;
-        let given: Vec<_> = RULE_KINDS.iter().filter_map(|(key, kind)| Some((*kind, table.get(*key)?))).collect();
-        let [(kind, pattern_item)] = given[..] else {
-            let problem = format!("a rule needs exactly one of `{}`", kind_keys.join("`, `"));
-            return Err(self.error(section.span.clone(), problem));
-        };
-        let access = match table.get("access") {
-            None => PathAccess::Any,
-            Some(item) if kind == RuleKind::Path => self.choice("access", item, &ACCESSES)?,
-            Some(item) => return Err(self.error(item.span(), "`access` only goes with `path`")),
-        };
-        let pattern = self.text(pattern_item)?;
-        let matcher =
-            Matcher::new(kind, pattern, access).map_err(|problem| self.error(pattern_item.span(), problem))?;
-        let decision = self.choice("decision", self.required(section, "decision")?, &DECISIONS)?;
-        let reason = match table.get("reason") {
-            Some(item) => Some(shorten(self.text(item)?, MAX_REASON_CHARS)),
-            None => None,
-        };
-        let is_outside = match table.get("outside") {
-            Some(item) => self.outside(item, &matcher, decision)?,
-            None => false,
-        };
-        let rule = Rule { matcher, decision, is_outside, reason, label: self.label(pattern, pattern_item.span()) };
-        self.check_examples(&rule, table)?;
-        Ok(rule)
-    }
-
-    fn outside(&self, item: &Item, matcher: &Matcher, decision: Decision) -> Result<bool> {
-        let Some(is_outside) = item.get_ref().as_bool() else {
-            return Err(self.error(item.span(), "`outside` is `true` or `false`, without quotes"));
-        };
-        if is_outside && (decision != Decision::Allow || !matcher.is_about_commands()) {
-            return Err(self.error(item.span(), "`outside` only goes with an `allow` rule for a `command` or `regex`"));
-        }
-        Ok(is_outside)
-    }
-
-    fn label(&self, pattern: &str, span: Range<usize>) -> String {
-        let file_name = self.file.file_name().unwrap_or_default().to_string_lossy();
-        let is_workspace_policy = self.file.parent().is_some_and(|folder| folder.ends_with(".shelld"));
-        let folder = if is_workspace_policy { ".shelld/" } else { "" };
-        format!("`{}` ({folder}{file_name}, line {})", shorten(pattern, MAX_QUOTED_CHARS), self.line(span))
-    }
-
-    fn check_examples(&self, rule: &Rule, table: &DeTable) -> Result<()> {
-        for (key, should_match) in [("match", true), ("not_match", false)] {
-            let Some(value) = table.get(key) else { continue };
-            let items: &[Item] = match value.get_ref().as_array() {
-                Some(list) => list,
-                None => std::slice::from_ref(value),
-            };
-            for item in items {
-                let example = self.text(item)?;
-                if examples::rule_matches(rule, example, self.home) != should_match {
-                    let verb = if should_match { "does not match" } else { "matches" };
-                    let example = shorten(example, MAX_QUOTED_CHARS);
-                    return Err(self.error(item.span(), format!("the rule {verb} its `{key}` example `{example}`")));
-                }
-            }
-        }
-        Ok(())
+        Ok(WorkspaceEntry { folder, profile })
     }
 }
