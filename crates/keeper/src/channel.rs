@@ -12,7 +12,7 @@ use std::time::Duration;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use shelld_cell::channel::Confinement;
-use shelld_os::ThreadState;
+use shelld_os::{Connection, ThreadState, Timer};
 
 pub const VERSION: u32 = 3;
 /// The first version that knows [`Request::StartConfined`] and [`Request::BeginOutside`].
@@ -235,11 +235,53 @@ pub struct Exit {
 pub struct Probe {
     /// The log's length before the processes were looked at.
     pub end: u64,
+    #[serde(flatten)]
+    pub terminal: TerminalUse,
+    /// Absent on Windows, and from a keeper that tells only the modes and thread states.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub timing: Option<ProbeTiming>,
+    /// The last byte typed was Escape, which a program cannot yet tell from the start of a longer key.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub after_escape: bool,
+}
+
+/// When the processes were looked at, on a clock of the keeper's own.
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+pub struct ProbeTiming {
+    pub start_us: u64,
+    pub end_us: u64,
+}
+
+/// A terminal, and the processes that use it.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct TerminalUse {
     /// Input is still on its way to the program.
     pub unread: bool,
-    pub modes: Modes,
+    /// Absent only for another user's terminal behind a relay.
+    pub modes: Option<Modes>,
     /// The foreground group, parents first.
     pub foreground: Vec<ForegroundProcess>,
+    /// Processes outside that group that it has started, apart from a shell's jobs, or that read in its place.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub detached: Vec<ForegroundProcess>,
+    /// The terminals whose output these processes wait for, as a relay does.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub inner: Vec<TerminalUse>,
+    /// What the foreground is connected to. It is looked for only while the output is raw.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub connection: Option<Connection>,
+}
+
+impl TerminalUse {
+    /// The foreground group and the detached processes.
+    pub fn processes(&self) -> impl Iterator<Item = &ForegroundProcess> {
+        self.foreground.iter().chain(&self.detached)
+    }
+
+    /// This terminal and all that lie behind it, outer ones first.
+    pub fn with_inner(&self) -> Vec<&Self> {
+        std::iter::once(self).chain(self.inner.iter().flat_map(Self::with_inner)).collect()
+    }
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -249,12 +291,44 @@ pub struct Modes {
     pub echo: bool,
     /// The end-of-file character.
     pub eof: u8,
+    /// The kernel leaves output as it is, which a program needs that passes on another terminal's.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub raw_output: bool,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+impl Modes {
+    /// Whether these are the modes of a password prompt.
+    pub fn hides_input(self) -> bool {
+        self.canonical && !self.echo
+    }
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct ForegroundProcess {
     pub pid: u32,
     pub threads: BTreeSet<ThreadState>,
+    /// This and the fields below come only from Linux.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub parent: u32,
+    /// The processor time that it has used.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub cpu_us: u64,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub timers: Vec<Timer>,
+    /// A thread other than the first reads or polls the terminal.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub reads_in_other_thread: bool,
+}
+
+impl ForegroundProcess {
+    /// Whether input would wake one of its threads.
+    pub fn awaits_terminal(&self) -> bool {
+        self.threads.contains(&ThreadState::Reading) || self.threads.contains(&ThreadState::Polling)
+    }
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }
 
 /// Appends a frame to `out`.

@@ -17,15 +17,22 @@ const MAX_LINE_BYTES: usize = if cfg!(windows) {
 };
 /// Enter, and the default keys that empty the kernel's line: Ctrl-C, Ctrl-D, Ctrl-U, Ctrl-Z and Ctrl-\.
 const LINE_ENDING_KEYS: &[u8] = b"\r\n\x03\x04\x15\x1a\x1c";
+const ESCAPE: u8 = 0x1b;
 
 #[derive(Default)]
 pub struct InputQueue {
     bytes: VecDeque<u8>,
     /// Bytes written in canonical mode since the kernel last handed over a line.
     line_length: usize,
+    last_byte: Option<u8>,
 }
 
 impl InputQueue {
+    /// Whether the latest input ended with Escape, even if it has been written since.
+    pub fn ends_with_escape(&self) -> bool {
+        self.last_byte == Some(ESCAPE)
+    }
+
     pub fn is_empty(&self) -> bool {
         self.bytes.is_empty()
     }
@@ -36,6 +43,7 @@ impl InputQueue {
             return Err(format!("{} MiB of earlier input are still unread", MAX_QUEUED_BYTES >> 20));
         }
         self.bytes.extend(bytes);
+        self.last_byte = bytes.last().copied().or(self.last_byte);
         Ok(())
     }
 

@@ -4,10 +4,10 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use shelld_cell::channel::Confinement;
 use shelld_keeper::channel::{
-    self, Exit, Extent, ForegroundProcess, Greeting, Launch, Modes, Notice, Probe, Request, Signal, Status, StopStep,
-    Target, TimeLimit,
+    self, Exit, Extent, ForegroundProcess, Greeting, Launch, Modes, Notice, Probe, ProbeTiming, Request, Signal,
+    Status, StopStep, Target, TerminalUse, TimeLimit,
 };
-use shelld_os::ThreadState;
+use shelld_os::{Connection, ThreadState, Timer, TimerKind};
 
 const STATUS_JSON: &str = concat!(
     r#"{"pid":7,"logs":[{"first":1,"end":2,"spilled":true},{"first":0,"end":0,"spilled":false}],"#,
@@ -170,17 +170,41 @@ fn every_notice_keeps_its_json() {
         ThreadState::Running,
         ThreadState::Reading,
     ];
-    let probe = Probe {
-        end: 2,
+    let terminal = TerminalUse {
         unread: true,
-        modes: Modes { canonical: true, echo: false, eof: 4 },
-        foreground: vec![ForegroundProcess { pid: 3, threads: threads.into() }],
+        modes: Some(Modes { canonical: true, echo: false, eof: 4, raw_output: false }),
+        foreground: vec![ForegroundProcess { pid: 3, threads: threads.into(), ..ForegroundProcess::default() }],
+        ..TerminalUse::default()
     };
+    let probe = Probe { end: 2, terminal, ..Probe::default() };
     let probe_json = concat!(
         r#"{"answer":{"id":1,"result":{"Ok":{"end":2,"unread":true,"modes":{"canonical":true,"echo":false,"eof":4},"#,
         r#""foreground":[{"pid":3,"threads":["elsewhere","unknown","polling","running","reading"]}]}}}}"#,
     );
     check(Notice::Answer { id: 1, result: Ok(Some(probe)) }, probe_json);
+}
+
+#[test]
+fn a_probe_of_a_relay_keeps_its_json() {
+    let timers = vec![Timer { thread: 4, left_us: 50, kind: TimerKind::Terminal }];
+    let threads = [ThreadState::Polling].into();
+    let relay = ForegroundProcess { pid: 3, threads, parent: 2, cpu_us: 9, timers, reads_in_other_thread: true };
+    let terminal = TerminalUse {
+        modes: Some(Modes { raw_output: true, ..Modes::default() }),
+        detached: vec![relay],
+        inner: vec![TerminalUse::default()],
+        connection: Some(Connection::Local),
+        ..TerminalUse::default()
+    };
+    let json = concat!(
+        r#"{"end":2,"unread":false,"modes":{"canonical":false,"echo":false,"eof":0,"raw_output":true},"#,
+        r#""foreground":[],"detached":[{"pid":3,"threads":["polling"],"parent":2,"cpu_us":9,"#,
+        r#""timers":[{"thread":4,"left_us":50,"kind":"terminal"}],"reads_in_other_thread":true}],"#,
+        r#""inner":[{"unread":false,"modes":null,"foreground":[]}],"connection":"local","#,
+        r#""timing":{"start_us":5,"end_us":6},"after_escape":true}"#,
+    );
+    check(Probe { end: 2, terminal, timing: Some(ProbeTiming { start_us: 5, end_us: 6 }), after_escape: true }, json);
+    check(([TimerKind::Sleep, TimerKind::Other], Connection::Network), r#"[["sleep","other"],"network"]"#);
 }
 
 #[test]

@@ -3,6 +3,7 @@
 
 #![allow(unsafe_code)]
 
+mod activity;
 mod child_lists;
 #[cfg(target_os = "linux")]
 pub mod linux;
@@ -17,6 +18,7 @@ pub mod unix;
 pub mod windows;
 mod workspace;
 
+pub use activity::{Connection, ThreadState, Timer, TimerKind};
 pub use child_lists::are_only_descendants;
 /// Resolves links. Unlike `std`, this leaves off the `\\?\` prefix of Windows, which shells and people do not expect.
 pub use dunce::canonicalize;
@@ -40,4 +42,4 @@ pub use system::ipc;
 pub use system::spawn::{
     current_exe_command, detach, original_descriptor_limit, raise_descriptor_limit, release_stderr,
 };
-pub use system::table::{argv, cwd, environment, process};
+pub use system::table::{age, argv, cwd, environment, process};

@@ -1,7 +1,5 @@
 //! Walks process trees, on top of each system's process table.
 
-use serde::{Deserialize, Serialize};
-
 use crate::system::table;
 
 /// The most processes that one walk of a tree visits, so that a fork bomb cannot make it endless.
@@ -17,24 +15,10 @@ pub struct Process {
     pub group: u32,
     /// The foreground group of its terminal, or 0.
     pub foreground_group: u32,
+    /// The device number of its controlling terminal, or 0. Only Linux gives one.
+    pub terminal: u64,
     /// It has ended and has not been waited for.
     pub zombie: bool,
-}
-
-/// Whether a thread waits for its terminal. The keeper's channel carries these names, so they are a stored format.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum ThreadState {
-    /// Asleep on something else.
-    Elsewhere,
-    /// The system will not say.
-    Unknown,
-    /// Asleep in poll, select or epoll, with the terminal in the set.
-    Polling,
-    /// On a processor, or about to be.
-    Running,
-    /// Asleep in a plain read of the terminal.
-    Reading,
 }
 
 pub fn is_alive(pid: u32) -> bool {
@@ -89,6 +73,7 @@ mod tests {
 
     #[test]
     fn a_grandchild_is_found_from_both_ends() {
+        let started = std::time::Instant::now();
         let script = "sh -c 'echo $$; read line'; true";
         let mut child =
             Command::new("sh").args(["-c", script]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
@@ -98,6 +83,8 @@ mod tests {
         assert_eq!(descendants(child.id()).iter().map(|process| process.pid).collect::<Vec<_>>(), [grandchild]);
         assert_eq!(ancestry(grandchild).unwrap()[..3], [grandchild, child.id(), std::process::id()]);
         assert_eq!(crate::argv(child.id()).unwrap(), ["sh", "-c", script]);
+
+        assert!(crate::age(grandchild).unwrap() <= crate::age(std::process::id()).unwrap() + started.elapsed());
 
         assert_eq!(crate::cwd(grandchild), crate::canonicalize(".").ok());
         assert_eq!(is_kept_by(grandchild, &[child.id()]), Some(true));

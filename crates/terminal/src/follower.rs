@@ -9,7 +9,7 @@ use std::ops::Range;
 use crate::lexer::{Kind, SHIFT_IN, SHIFT_OUT};
 use crate::reader::{Reader, Token, token_boundary_near};
 use crate::screen::{RepaintPoint, RepaintPoints, Screen};
-use crate::settings::{APPLICATION_CURSOR, BRACKETED_PASTE, Settings};
+use crate::settings::{APPLICATION_CURSOR, BRACKETED_PASTE, SHOW_CURSOR, Settings};
 use crate::{Bookmark, Log, Mark, Modes, Snapshot, queries};
 
 /// Once the answers of one call are this long, further queries go unanswered.
@@ -75,6 +75,7 @@ impl Follower {
             alternate: self.settings.alternate,
             application_cursor: self.settings.is_on(APPLICATION_CURSOR),
             bracketed_paste: self.settings.is_on(BRACKETED_PASTE),
+            hidden_cursor: !self.settings.is_on(SHOW_CURSOR),
             unfinished_line: self.unfinished_line,
         }
     }

@@ -15,7 +15,7 @@ pub(crate) const INSERT_MODE: u16 = 4;
 pub(crate) const APPLICATION_CURSOR: u16 = 1;
 pub(crate) const ORIGIN: u16 = 6;
 pub(crate) const AUTOWRAP: u16 = 7;
-const SHOW_CURSOR: u16 = 25;
+pub(crate) const SHOW_CURSOR: u16 = 25;
 pub(crate) const FOCUS_EVENTS: u16 = 1004;
 pub(crate) const SAVE_CURSOR: u16 = 1048;
 pub(crate) const BRACKETED_PASTE: u16 = 2004;
@@ -32,6 +32,7 @@ pub struct Modes {
     pub alternate: bool,
     pub application_cursor: bool,
     pub bracketed_paste: bool,
+    pub hidden_cursor: bool,
     /// There is visible text since the last LF.
     pub unfinished_line: bool,
 }

@@ -2,6 +2,7 @@
 
 mod between_calls;
 mod events;
+mod helpers;
 mod json_rpc;
 mod pipes;
 mod read;

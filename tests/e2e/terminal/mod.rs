@@ -7,3 +7,4 @@ mod secrets;
 mod settings;
 mod shells;
 mod waiting;
+mod working;

@@ -108,3 +108,16 @@ fn ssh_keygen_with_a_passphrase() {
         assert_has(text(&client.one_shot("ssh-keygen -y -P 'long phrase' -f key")["output"]), "ssh-ed25519");
     }
 }
+
+#[test]
+fn an_editor_has_left_insert_mode_in_the_reply_to_escape() {
+    let daemon = TestDaemon::new(OPEN);
+    let mut client = daemon.start();
+    for editor in ["vim", "nvim"].into_iter().filter(|editor| is_installed(editor)) {
+        let session = client.one_shot(&format!("{editor} --clean -n"))["session"].clone();
+        for _ in 0..3 {
+            assert_has(text(&client.send(text(&session), "ix")["screen"]), "INSERT");
+            assert_lacks(text(&client.send(text(&session), "\x1b")["screen"]), "INSERT");
+        }
+    }
+}

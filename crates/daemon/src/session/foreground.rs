@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use shelld_keeper::channel::Probe;
-use shelld_os::ThreadState;
 use shelld_protocol::Syntax;
 
 use super::handle::Session;
@@ -23,6 +22,7 @@ pub struct Foreground {
     pub asks_for_secret: bool,
     /// The kernel shows what is typed.
     pub echoes: bool,
+    /// It waits for input, and is not known to pass that on to a shell.
     pub is_waiting: bool,
     /// The kernel passes on whole lines, not single keys.
     pub is_canonical: bool,
@@ -41,17 +41,18 @@ impl Foreground {
     pub async fn of(session: &Session) -> Self {
         let probe = session.probe().await.unwrap_or_default();
         let is_waiting = session.state().waiting_for.is_some();
-        let last = probe.foreground.last().map(|process| process.pid);
+        let last = probe.terminal.foreground.last().map(|process| process.pid);
         let pid = reading_process(&probe).or(last).unwrap_or_else(|| session.state().record.row.pid);
+        let modes = probe.terminal.modes.unwrap_or_default();
         blocking(|| Self {
             pid,
             program: program_name(session, &probe),
             nested_shell: find_nested_shell(session, pid),
-            hides_input: probe.modes.canonical && !probe.modes.echo,
+            hides_input: modes.hides_input(),
             asks_for_secret: session.asks_for_secret(&probe),
-            echoes: probe.modes.echo,
-            is_waiting,
-            is_canonical: probe.modes.canonical,
+            echoes: modes.echo,
+            is_waiting: is_waiting && !may_relay_to_shell(session, &probe),
+            is_canonical: modes.canonical,
         })
     }
 
@@ -63,14 +64,19 @@ impl Foreground {
 
 /// The first process that reads or polls the terminal.
 fn reading_process(probe: &Probe) -> Option<u32> {
-    let reader = probe.foreground.iter().find(|process| {
-        process.threads.contains(&ThreadState::Reading) || process.threads.contains(&ThreadState::Polling)
-    });
-    reader.map(|process| process.pid)
+    probe.terminal.foreground.iter().find(|process| process.awaits_terminal()).map(|process| process.pid)
+}
+
+/// Whether a shell runs behind a relay, or the terminal may have been handed to a server that is out of sight.
+fn may_relay_to_shell(session: &Session, probe: &Probe) -> bool {
+    let outer = &probe.terminal;
+    let is_handed_over = outer.connection.is_some() && !outer.processes().any(|process| process.awaits_terminal());
+    let mut behind_relay = outer.with_inner().into_iter().skip(1).flat_map(|terminal| &terminal.foreground);
+    is_handed_over || behind_relay.any(|process| find_nested_shell(session, process.pid).is_some())
 }
 
 fn program_name(session: &Session, probe: &Probe) -> String {
-    let foreground: Vec<u32> = probe.foreground.iter().map(|process| process.pid).collect();
+    let foreground: Vec<u32> = probe.terminal.foreground.iter().map(|process| process.pid).collect();
     // A shell that does not read only waits for the programs that it has started.
     let is_program = |pid: &&u32| {
         let path = shelld_os::argv(**pid).and_then(|argv| argv.into_iter().next());

@@ -16,7 +16,7 @@ use tokio::time::timeout;
 use super::keeper::{KeeperRequest, KeeperSender};
 use super::last_replies::LastReplies;
 use super::output::{STDERR, STDOUT, SessionLog};
-use super::processes::{ProcessTree, verified_cwd};
+use super::processes::{Background, ProcessTree, verified_cwd};
 use super::run::Run;
 use super::secret_prompt::PossiblePrompt;
 use super::state::{Effect, Event, Now, Phase, SessionState};
@@ -333,11 +333,14 @@ impl Session {
     }
 
     pub(super) fn count_jobs(&self) -> u32 {
+        self.background().jobs
+    }
+
+    pub(super) fn background(&self) -> Background {
         let state = self.state();
-        let Some(keeper) = state.keeper_pid else { return 0 };
-        if state.phase == Phase::Finished {
-            return 0;
-        }
+        let Some(keeper) = state.keeper_pid.filter(|_| state.phase != Phase::Finished) else {
+            return Background::default();
+        };
         let tree = ProcessTree {
             keeper,
             init: state.init_pid,
@@ -346,7 +349,7 @@ impl Session {
             is_running_command: state.phase == Phase::Running,
         };
         drop(state);
-        tree.count_jobs()
+        tree.background()
     }
 
     /// Whether `argv` is that of the live shell that the session started, or of a fork of it. What the shell may have
@@ -431,10 +434,10 @@ impl Session {
         Some(probe)
     }
 
-    /// Whether the terminal's modes are those of a password prompt, or else its last line is that of one.
+    /// Whether the terminal, or one behind a relay, has the modes of a password prompt, or the last line is that of one.
     pub(super) fn asks_for_secret(&self, probe: &Probe) -> bool {
         let prompt = PossiblePrompt::find(&self.state(), probe);
-        probe.modes.canonical && !probe.modes.echo
+        probe.terminal.with_inner().iter().any(|terminal| terminal.modes.is_some_and(|modes| modes.hides_input()))
             || prompt.is_some_and(|prompt| prompt.is_for_secret(&self.logs[STDOUT]))
     }
 

@@ -21,6 +21,7 @@ mod eviction;
 mod exports;
 mod foreground;
 mod handle;
+mod helpers;
 mod input;
 mod input_program;
 mod interrupt;

@@ -13,6 +13,7 @@ use shelld_terminal::{Follower, Mark};
 use tokio::time::{sleep_until, timeout};
 
 use super::handle::Session;
+use super::helpers::publish_new_jobs;
 use super::keeper::{KeeperConnection, NoticeReader};
 use super::output::{MemoryLog, STDERR, STDOUT};
 use super::processes::cwd_of;
@@ -58,7 +59,11 @@ pub async fn follow(session: &Arc<Session>, mut notices: NoticeReader) {
         match frame {
             Ok(frame) => {
                 if let Some(status) = handle_notice(session, frame) {
+                    let was_running = session.state().phase == Phase::Running;
                     apply_status(session, &status, Queries::Answer);
+                    if was_running && session.state().phase != Phase::Running {
+                        publish_new_jobs(session);
+                    }
                 }
             }
             Err(_) => match reconnect(session).await {

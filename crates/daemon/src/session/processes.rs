@@ -1,11 +1,16 @@
 //! What the system says about a session's processes.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use shelld_os::Process;
 use tokio::time::timeout;
 
 use crate::client_files::{SLOW_JOB, with_client_files};
+
+/// A process that ends sooner than this, as the upkeep that git detaches after a commit does, is no job.
+pub const MIN_JOB_AGE: Duration = Duration::from_millis(200);
 
 /// The processes that decide which others count as background jobs.
 pub struct ProcessTree {
@@ -18,15 +23,29 @@ pub struct ProcessTree {
     pub is_running_command: bool,
 }
 
+/// The processes that are alive besides the shell and its running command.
+#[derive(Default, PartialEq)]
+pub struct Background {
+    pub jobs: u32,
+    /// Those that are too young to be told from a short-lived helper.
+    pub young: u32,
+}
+
+impl Background {
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+}
+
 impl ProcessTree {
-    /// How many background processes are alive. During a command, its own processes do not count.
-    pub fn count_jobs(&self) -> u32 {
+    pub fn background(&self) -> Background {
+        let mut background = Background::default();
         if let Some(shell) = self.shell
             && !self.is_running_command
             && self.is_shell_single_threaded
             && shelld_os::are_only_descendants(self.keeper, &Vec::from_iter(self.init.into_iter().chain([shell])))
         {
-            return 0;
+            return background;
         }
         let processes = shelld_os::descendants(self.keeper);
         let mut command_groups = Vec::new();
@@ -35,12 +54,32 @@ impl ProcessTree {
         {
             command_groups = vec![shell.group, shell.foreground_group];
         }
-        let is_job = |process: &&Process| {
+        let is_in_background = |process: &&Process| {
             !process.zombie
                 && ![self.shell, self.init].contains(&Some(process.pid))
                 && !command_groups.contains(&process.group)
         };
-        processes.iter().filter(is_job).count() as u32
+        // Parents come first, and whatever a job starts belongs to it at once.
+        let mut jobs = HashSet::new();
+        for process in processes.iter().filter(is_in_background) {
+            if jobs.contains(&process.parent) || self.is_job(process) {
+                jobs.insert(process.pid);
+            } else {
+                background.young += 1;
+            }
+        }
+        Background { jobs: jobs.len() as u32, ..background }
+    }
+
+    fn is_job(&self, process: &Process) -> bool {
+        // No reply waits for helpers while a command runs, so what the shell itself has started counts at once.
+        if self.is_running_command && Some(process.parent) == self.shell {
+            return true;
+        }
+        match shelld_os::age(process.pid) {
+            Some(age) => age >= MIN_JOB_AGE,
+            None => shelld_os::is_alive(process.pid),
+        }
     }
 }
 

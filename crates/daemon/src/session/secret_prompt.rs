@@ -45,7 +45,8 @@ pub struct PossiblePrompt {
 impl PossiblePrompt {
     /// There is one if the terminal passes on single keys without an echo, and its last line is unfinished.
     pub fn find(state: &SessionState, probe: &Probe) -> Option<Self> {
-        if probe.modes.canonical || probe.modes.echo || state.modes.alternate || !state.modes.unfinished_line {
+        let modes = probe.terminal.modes?;
+        if modes.canonical || modes.echo || state.modes.alternate || !state.modes.unfinished_line {
             return None;
         }
         let extent = state.record.logs[STDOUT];

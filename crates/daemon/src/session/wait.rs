@@ -8,6 +8,7 @@ use shelld_protocol::{Overflow, Until};
 use tokio::time::{Instant, sleep_until, timeout_at};
 
 use super::handle::Session;
+use super::helpers::wait_for_helpers;
 use super::output::STDERR;
 use super::pattern::PatternSearch;
 use super::read::{LIGHT_READ_BYTES, ReplyOptions, Selection, Snapshot};
@@ -53,6 +54,7 @@ pub async fn wait_for_reply(
             || conditions.is_page_full(&snapshot)
         {
             session.refresh().await;
+            wait_for_helpers(session).await;
             return matched_stream;
         }
 

@@ -7,7 +7,7 @@ use shelld_cell::channel::Confinement;
 
 use super::time_limit::StopTimer;
 use super::{Keeper, has_unread_input};
-use crate::channel::{Launch, Notice, Probe, Request};
+use crate::channel::{Launch, Notice, Probe, Request, TerminalUse};
 use crate::system::Host;
 
 impl Keeper {
@@ -153,9 +153,9 @@ impl Keeper {
         self.drain_output();
         let end = self.output.end();
         let unread = has_unread_input(&self.input, &self.host);
-        let foreground = self.host.foreground();
-        let modes = self.host.modes();
+        let (users, timing) = self.host.probe();
+        let terminal = TerminalUse { unread, modes: Some(self.host.modes()), ..users };
         self.drain_output();
-        Probe { end, unread, modes, foreground }
+        Probe { end, terminal, timing, after_escape: self.input.ends_with_escape() }
     }
 }

@@ -1,6 +1,8 @@
 //! The keeper's access to Linux and macOS. It has one thread, which sleeps until a descriptor is ready.
 
 mod busy_poll;
+#[cfg(target_os = "linux")]
+mod linux_probe;
 mod outside;
 mod piped_stdin;
 mod shell_channel;
@@ -18,14 +20,14 @@ use rustix::io::Errno;
 use rustix::process::{Pid, Signal as UnixSignal, WaitOptions, WaitStatus};
 use shelld_cell::Member;
 use shelld_cell::channel::Confinement;
-use shelld_os::unix::{OwnTree, Watched, thread_states, wait_readable};
+use shelld_os::unix::{OwnTree, Watched, portable_thread_states, wait_readable};
 use signal_hook::consts::{SIGCHLD, SIGTERM, SIGTSTP};
 
 use self::busy_poll::BusyPoll;
 use self::outside::{Outside, command_for};
 use self::shell_channel::ShellChannel;
 use self::terminal::Terminal;
-use crate::channel::{ForegroundProcess, Launch, Modes, Signal, Target};
+use crate::channel::{ForegroundProcess, Launch, Modes, ProbeTiming, Signal, Target, TerminalUse};
 use crate::connection::Connection;
 use crate::keeper::{MAX_PROBED_PROCESSES, ProgramExit, Ready, Reaped};
 use crate::log::{MAIN_STREAM, STREAM_COUNT};
@@ -39,6 +41,8 @@ pub type Stream = UnixStream;
 
 pub struct Host {
     tree: OwnTree,
+    /// The times of probes count from here.
+    opened_at: Instant,
     listener: UnixListener,
     /// Readable when a child has changed state.
     child_signals: UnixStream,
@@ -66,6 +70,7 @@ impl Host {
         listener.set_nonblocking(true)?;
         Ok(Self {
             tree,
+            opened_at: Instant::now(),
             listener,
             child_signals: signal_pipe(SIGCHLD)?,
             terminate_signals: signal_pipe(SIGTERM)?,
@@ -280,14 +285,26 @@ impl Host {
         self.terminal().and_then(Terminal::foreground_group).unwrap_or(self.program_group)
     }
 
-    pub fn foreground(&self) -> Vec<ForegroundProcess> {
-        let Some(terminal) = self.terminal() else { return Vec::new() };
+    /// Gives the terminal's users. Its modes and its unread input are left to the caller.
+    pub fn probe(&self) -> (TerminalUse, Option<ProbeTiming>) {
+        let Some(terminal) = self.terminal() else { return Default::default() };
+        let start_us = self.opened_at.elapsed().as_micros() as u64;
+        let users = self.users_of(terminal);
+        (users, Some(ProbeTiming { start_us, end_us: self.opened_at.elapsed().as_micros() as u64 }))
+    }
+
+    #[cfg_attr(not(target_os = "linux"), expect(unused_variables))]
+    fn users_of(&self, terminal: &Terminal) -> TerminalUse {
         let group = self.foreground_group();
-        let in_foreground = self.tree.members().into_iter().filter(|member| member.group == group && !member.zombie);
-        in_foreground
-            .take(MAX_PROBED_PROCESSES)
-            .map(|member| ForegroundProcess { pid: member.pid, threads: thread_states(member.pid, terminal.device) })
-            .collect()
+        let mut members = self.tree.members();
+        members.retain(|member| !member.zombie);
+        #[cfg(target_os = "linux")]
+        if !shelld_os::unix::is_probe_portable() {
+            return linux_probe::users_of(terminal, group, &members);
+        }
+        let in_foreground = members.iter().filter(|member| member.group == group).take(MAX_PROBED_PROCESSES);
+        let describe = |pid| ForegroundProcess { pid, threads: portable_thread_states(pid), ..Default::default() };
+        TerminalUse { foreground: in_foreground.map(|member| describe(member.pid)).collect(), ..TerminalUse::default() }
     }
 
     pub fn signal(&self, target: Target, signal: Signal) {

@@ -12,18 +12,19 @@ use std::time::Duration;
 
 use portable_pty::{MasterPty, PtySize};
 use rustix::fs::{Mode, OFlags};
-use rustix::termios::{self, InputModes, LocalModes, OptionalActions, QueueSelector, SpecialCodeIndex, Termios};
+use rustix::termios::{
+    self, InputModes, LocalModes, OptionalActions, OutputModes, QueueSelector, SpecialCodeIndex, Termios,
+};
 use shelld_os::unix::{Watched, wait_readable};
 
 use crate::channel::Modes;
 
 pub struct Terminal {
     pub path: PathBuf,
-    pub device: u64,
     pty: Box<dyn MasterPty + Send>,
     master: OwnedFd,
     /// This is held open to see and flush unread input. It also keeps the master from ever reporting an end.
-    slave: OwnedFd,
+    pub slave: OwnedFd,
     saved_modes: Termios,
 }
 
@@ -41,8 +42,7 @@ impl Terminal {
         // Backspace then erases a whole character.
         saved_modes.input_modes |= InputModes::IUTF8;
         termios::tcsetattr(&slave, OptionalActions::Now, &saved_modes)?;
-        let device = rustix::fs::fstat(&slave)?.st_rdev as _;
-        Ok(Self { path, device, pty: pair.master, master, slave, saved_modes })
+        Ok(Self { path, pty: pair.master, master, slave, saved_modes })
     }
 
     /// Makes this the keeper's controlling terminal, and `command` its foreground.
@@ -81,12 +81,7 @@ impl Terminal {
     }
 
     pub fn modes(&self) -> Modes {
-        let Ok(modes) = termios::tcgetattr(&self.slave) else { return Modes::default() };
-        Modes {
-            canonical: modes.local_modes.contains(LocalModes::ICANON),
-            echo: modes.local_modes.contains(LocalModes::ECHO),
-            eof: modes.special_codes[SpecialCodeIndex::VEOF],
-        }
+        termios::tcgetattr(&self.slave).as_ref().map(to_modes).unwrap_or_default()
     }
 
     pub fn save_modes(&mut self) {
@@ -105,14 +100,26 @@ impl Terminal {
         let _ = termios::tcflow(&self.slave, termios::Action::OOn);
     }
 
-    /// Polling also makes the kernel finish delivering what was written.
     pub fn has_unread_input(&self) -> bool {
-        let slave = Watched::reading(&self.slave);
-        wait_readable([Some(slave)], Some(Duration::ZERO)) == Ok([true])
+        is_readable(&self.slave)
     }
 
     /// Only a flush on the slave's side drops it reliably.
     pub fn drop_input(&self) {
         let _ = termios::tcflush(&self.slave, QueueSelector::IFlush);
     }
+}
+
+pub fn to_modes(modes: &Termios) -> Modes {
+    Modes {
+        canonical: modes.local_modes.contains(LocalModes::ICANON),
+        echo: modes.local_modes.contains(LocalModes::ECHO),
+        eof: modes.special_codes[SpecialCodeIndex::VEOF],
+        raw_output: !modes.output_modes.contains(OutputModes::OPOST),
+    }
+}
+
+/// Polling either side of a terminal also makes the kernel finish delivering what was written to the other.
+pub fn is_readable(side: &OwnedFd) -> bool {
+    wait_readable([Some(Watched::reading(side))], Some(Duration::ZERO)) == Ok([true])
 }

@@ -76,7 +76,9 @@ impl Console {
 
     pub fn modes(&self) -> Modes {
         match self.call(|state| state.attached()?.mode()) {
-            Some(mode) => Modes { canonical: mode.is_line_buffered(), echo: mode.echoes(), eof: CTRL_Z },
+            Some(mode) => {
+                Modes { canonical: mode.is_line_buffered(), echo: mode.echoes(), eof: CTRL_Z, raw_output: false }
+            }
             None => Modes::default(),
         }
     }

@@ -21,7 +21,7 @@ use self::pipes::ShellChannel;
 pub use self::pipes::Stream;
 use self::program::Program;
 use self::queue::{Queue, Waker};
-use crate::channel::{ForegroundProcess, Launch, Modes, Signal, Target};
+use crate::channel::{ForegroundProcess, Launch, Modes, ProbeTiming, Signal, Target, TerminalUse};
 use crate::connection::Connection;
 use crate::keeper::{MAX_PROBED_PROCESSES, Ready, Reaped};
 
@@ -223,12 +223,21 @@ impl Host {
         foreground
     }
 
-    pub fn foreground(&self) -> Vec<ForegroundProcess> {
+    /// Gives the terminal's users. Its modes and its unread input are left to the caller.
+    pub fn probe(&self) -> (TerminalUse, Option<ProbeTiming>) {
+        (TerminalUse { foreground: self.foreground(), ..TerminalUse::default() }, None)
+    }
+
+    fn foreground(&self) -> Vec<ForegroundProcess> {
         if self.terminal().is_none() {
             return Vec::new();
         }
         // The system does not say what a process waits for.
-        let describe = |member: &Member| ForegroundProcess { pid: member.pid, threads: [ThreadState::Unknown].into() };
+        let describe = |member: &Member| ForegroundProcess {
+            pid: member.pid,
+            threads: [ThreadState::Unknown].into(),
+            ..ForegroundProcess::default()
+        };
         self.foreground_members().iter().take(MAX_PROBED_PROCESSES).map(describe).collect()
     }
 

@@ -6,7 +6,9 @@ use std::fs::{self, File};
 use std::io::Read;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::str::SplitAsciiWhitespace;
 use std::sync::LazyLock;
+use std::time::Duration;
 
 use super::MAX_ARGV_BYTES;
 pub(crate) use super::is_hidden;
@@ -19,19 +21,61 @@ pub(crate) const LINKS_WITH_ONE_THREAD: u64 = 3;
 static KERNEL_LISTS_CHILDREN: LazyLock<bool> = LazyLock::new(|| Path::new("/proc/thread-self/children").exists());
 
 pub fn process(pid: u32) -> Option<Process> {
+    parse_stat(pid, |mut fields| {
+        let zombie = matches!(fields.next()?, "Z" | "X");
+        let parent = fields.next()?.parse().ok()?;
+        let group = fields.next()?.parse().ok()?;
+        // The session comes in between.
+        let terminal = fields.nth(1)?.parse::<i32>().ok()?.cast_unsigned().into();
+        // Without a terminal this field is -1.
+        let foreground_group = fields.next()?.parse().unwrap_or(0);
+        Some(Process { pid, zombie, parent, group, foreground_group, terminal })
+    })
+}
+
+/// How long ago a process began. It may be up to a clock tick too long.
+pub fn age(pid: u32) -> Option<Duration> {
+    const START_TIME_FIELD: usize = 19;
+    let ticks: u64 = parse_stat(pid, |mut fields| fields.nth(START_TIME_FIELD)?.parse().ok())?;
+    // SAFETY: takes and gives a number.
+    let ticks_per_second = u64::try_from(unsafe { libc::sysconf(libc::_SC_CLK_TCK) }).ok()?;
+    let started = Duration::from_millis((ticks * 1000).checked_div(ticks_per_second)?);
+    read_clock(libc::CLOCK_BOOTTIME)?.checked_sub(started)
+}
+
+/// Whether a process moves jobs between its terminal's foreground and background, for which it must ignore SIGTTOU.
+pub fn controls_jobs(pid: u32) -> bool {
+    const IGNORED_SIGNALS_FIELD: usize = 30;
+    let ignored: Option<u64> = parse_stat(pid, |mut fields| fields.nth(IGNORED_SIGNALS_FIELD)?.parse().ok());
+    ignored.is_some_and(|signals| signals & (1 << (libc::SIGTTOU - 1)) != 0)
+}
+
+/// The processor time that all of a process's threads have used. Unlike `/proc`, its clock counts nanoseconds.
+pub fn cpu_time(pid: u32) -> Option<Duration> {
+    let mut clock = 0;
+    // SAFETY: writes one clock id.
+    let error = unsafe { libc::clock_getcpuclockid(pid.try_into().ok()?, &mut clock) };
+    if error == 0 { read_clock(clock) } else { None }
+}
+
+pub(super) fn read_clock(clock: libc::clockid_t) -> Option<Duration> {
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: writes one `timespec`.
+    if unsafe { libc::clock_gettime(clock, &mut time) } != 0 {
+        return None;
+    }
+    Some(Duration::new(time.tv_sec.try_into().ok()?, time.tv_nsec.try_into().ok()?))
+}
+
+/// Gives `parse` the fields of `/proc/PID/stat` that follow the name.
+fn parse_stat<T>(pid: u32, parse: impl FnOnce(SplitAsciiWhitespace<'_>) -> Option<T>) -> Option<T> {
     // The fields that matter come early, so one read is enough.
-    let mut stat = [0; 256];
+    let mut stat = [0; 768];
     let length = File::open(format!("/proc/{pid}/stat")).ok()?.read(&mut stat).ok()?;
     let stat = &stat[..length];
     // The name comes first, in brackets, and may hold anything.
     let after_name = stat.iter().rposition(|byte| *byte == b')')? + 1;
-    let mut fields = str::from_utf8(&stat[after_name..]).ok()?.split_ascii_whitespace();
-    let zombie = matches!(fields.next()?, "Z" | "X");
-    let parent = fields.next()?.parse().ok()?;
-    let group = fields.next()?.parse().ok()?;
-    // The session and the terminal come in between. Without a terminal this field is -1.
-    let foreground_group = fields.nth(2)?.parse().unwrap_or(0);
-    Some(Process { pid, zombie, parent, group, foreground_group })
+    parse(str::from_utf8(&stat[after_name..]).ok()?.split_ascii_whitespace())
 }
 
 /// The start of a process's command line.

@@ -27,6 +27,13 @@ pub struct StartTime {
     microseconds: i32,
 }
 
+impl StartTime {
+    pub fn since_epoch(self) -> Option<std::time::Duration> {
+        let fraction = std::time::Duration::from_micros(self.microseconds.try_into().ok()?);
+        Some(std::time::Duration::from_secs(self.seconds.try_into().ok()?) + fraction)
+    }
+}
+
 /// For a process that does not exist, the kernel reports success and gives no bytes.
 pub fn parse(bytes: &[u8]) -> Option<Kinfo> {
     if bytes.len() != SIZE {
@@ -62,6 +69,7 @@ mod tests {
         let extras = [other(16 + 104 + 80 + 64), number(7), number(8), other(8), number(9), other(68)].concat();
 
         let start_time = StartTime { seconds: 1_700_000_000, microseconds: 250 };
+        assert_eq!(start_time.since_epoch(), Some(std::time::Duration::new(1_700_000_000, 250_000)));
         let expected = Kinfo { start_time, status: 5, parent: 7, group: 8, foreground_group: 9 };
         assert_eq!(parse(&[process, extras].concat()), Some(expected));
         assert_eq!(parse(&[]), None);

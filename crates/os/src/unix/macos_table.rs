@@ -8,6 +8,7 @@ use std::ffi::{OsString, c_int};
 use std::os::unix::ffi::OsStringExt;
 use std::path::PathBuf;
 use std::ptr::null_mut;
+use std::time::{Duration, UNIX_EPOCH};
 
 pub(crate) use super::is_hidden;
 use super::macos_kinfo::{self, Kinfo, StartTime};
@@ -68,7 +69,7 @@ pub fn process(pid: u32) -> Option<Process> {
         parent => parent,
     };
     let zombie = info.status == libc::SZOMB;
-    Some(Process { pid, parent, group: info.group, foreground_group: info.foreground_group, zombie })
+    Some(Process { pid, parent, group: info.group, foreground_group: info.foreground_group, terminal: 0, zombie })
 }
 
 /// The leader of the process's session, while it lives. Its id is not given out again as long as the session lasts.
@@ -85,6 +86,11 @@ fn session(pid: u32) -> Option<u32> {
 
 pub(super) fn start_time(pid: u32) -> Option<StartTime> {
     Some(kinfo(pid)?.start_time)
+}
+
+/// How long ago a process began.
+pub fn age(pid: u32) -> Option<Duration> {
+    UNIX_EPOCH.elapsed().ok()?.checked_sub(start_time(pid)?.since_epoch()?)
 }
 
 /// The start of a process's command line.
@@ -113,7 +119,7 @@ pub fn cwd(pid: u32) -> Option<PathBuf> {
 }
 
 /// macOS tells how many threads run, but not what the others wait for.
-pub(super) fn thread_states(pid: u32, _terminal: u64) -> BTreeSet<ThreadState> {
+pub(super) fn thread_states(pid: u32) -> BTreeSet<ThreadState> {
     if kinfo(pid).is_some_and(|info| info.status == libc::SSTOP) {
         return [ThreadState::Elsewhere].into();
     }

@@ -12,6 +12,10 @@ pub(crate) mod spawn;
 mod tree;
 
 #[cfg(target_os = "linux")]
+mod linux_calls;
+#[cfg(target_os = "linux")]
+mod linux_descriptors;
+#[cfg(target_os = "linux")]
 mod linux_threads;
 #[cfg(target_os = "linux")]
 mod linux_tree;
@@ -32,19 +36,21 @@ pub(crate) mod table;
 pub use account::login_shell;
 pub use descriptors::{receive_descriptors, send_descriptors};
 pub use files::create_fifo;
+#[cfg(target_os = "linux")]
+pub use linux_descriptors::{Master, connection, input_device, open_terminal};
+#[cfg(target_os = "linux")]
+pub use linux_threads::Activity;
 pub(crate) use mounts::read_mounts;
 pub use readiness::{Watched, wait_readable};
 pub use spawn::{duplicate, in_own_group, in_own_session};
+#[cfg(target_os = "linux")]
+pub use table::{controls_jobs, cpu_time};
 pub use tree::OwnTree;
 
 use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 
-#[cfg(target_os = "linux")]
-use self::linux_threads as threads;
-#[cfg(target_os = "macos")]
-use self::table as threads;
 use crate::ThreadState;
 
 /// How much of a command line is read.
@@ -53,12 +59,19 @@ const MAX_ARGV_BYTES: usize = 4096;
 /// Set this to use only what every system offers when telling whether a program waits for input.
 pub const PORTABLE_PROBE_VARIABLE: &str = "SHELLD_PORTABLE_PROBE";
 
-/// The states that the process's threads are in, with regard to the terminal whose device number is `terminal`.
-pub fn thread_states(pid: u32, terminal: u64) -> BTreeSet<ThreadState> {
-    if std::env::var_os(PORTABLE_PROBE_VARIABLE).is_some() {
-        return [ThreadState::Unknown].into();
+/// Whether the probe is to use only what every system offers.
+pub fn is_probe_portable() -> bool {
+    std::env::var_os(PORTABLE_PROBE_VARIABLE).is_some()
+}
+
+/// The states of a process's threads, as far as the system tells them without their system calls.
+#[cfg_attr(target_os = "linux", expect(unused_variables))]
+pub fn portable_thread_states(pid: u32) -> BTreeSet<ThreadState> {
+    #[cfg(target_os = "macos")]
+    if !is_probe_portable() {
+        return table::thread_states(pid);
     }
-    threads::thread_states(pid, terminal)
+    [ThreadState::Unknown].into()
 }
 
 /// Lets a child of this process go on, if it has been stopped.

@@ -94,13 +94,25 @@ impl ProcessHandle {
     }
 
     fn to_process(&self, pid: u32) -> Process {
-        Process { pid, parent: self.parent().unwrap_or(0), group: 0, foreground_group: 0, zombie: self.has_ended() }
+        Process {
+            pid,
+            parent: self.parent().unwrap_or(0),
+            group: 0,
+            foreground_group: 0,
+            terminal: 0,
+            zombie: self.has_ended(),
+        }
     }
 }
 
 pub fn process(pid: u32) -> Option<Process> {
     let handle = ProcessHandle::open(pid).ok()?;
     Some(handle.to_process(pid))
+}
+
+/// How long ago a process began. Windows is not asked, so every process there counts as an old one.
+pub fn age(_pid: u32) -> Option<std::time::Duration> {
+    None
 }
 
 /// Whether the process exists, but belongs to another user.

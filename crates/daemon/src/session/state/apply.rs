@@ -5,7 +5,7 @@ use shelld_protocol::{Blocked, State};
 
 use super::event::{Effect, Event, Now};
 use super::value::{Phase, SessionState};
-use super::waiting;
+use super::waiting::{Look, Observations};
 use crate::shell::may_replace_shell;
 
 /// So many clients' default cursors are kept. Beyond this, the client that is furthest behind starts over.
@@ -39,6 +39,7 @@ impl SessionState {
                 self.is_shell_identified &= !may_replace_shell(&row.command);
                 self.phase = Phase::Running;
                 self.has_command_started = false;
+                self.observations = Observations::default();
                 self.set_latest_run(*row, Some(now.instant));
                 self.note_activity(now);
                 effects.push(Effect::PublishSession);
@@ -46,6 +47,7 @@ impl SessionState {
             Event::InputSent => {
                 self.input_count += 1;
                 self.typing.has_typed = true;
+                self.observations.note_input();
                 self.note_activity(now);
             }
             Event::Probed { probe, input_count_before, asks_for_secret } => {
@@ -120,9 +122,14 @@ impl SessionState {
         let is_current = self.input_count == input_count_before;
         let mut waiting_for = None;
         if is_busy && is_current && self.has_command_started {
-            let printed_during_probe = probe.end != self.record.logs[0].end;
-            let quiet_for = now.instant.saturating_duration_since(self.last_activity);
-            if waiting::is_waiting(probe, self.modes, printed_during_probe, quiet_for) {
+            let look = Look {
+                probe,
+                screen: self.modes,
+                printed_during_probe: probe.end != self.record.logs[0].end,
+                quiet_for: now.instant.saturating_duration_since(self.last_activity),
+                was_waiting: self.waiting_for.is_some(),
+            };
+            if self.observations.is_waiting(&look) {
                 waiting_for = Some(if asks_for_secret { State::WaitingForSecret } else { State::WaitingForInput });
             }
         }

@@ -5,6 +5,7 @@
 
 mod apply;
 mod event;
+mod reader;
 mod report;
 #[cfg(test)]
 mod tests;

@@ -32,6 +32,7 @@ impl SessionState {
         let row_before = (self.public_state(), self.phase);
         let was_running = self.running().is_some();
         if self.record.logs != status.logs {
+            self.observations.note_output(self.modes, now.instant.saturating_duration_since(self.last_activity));
             self.note_activity(now);
             self.is_streaming = status.streaming;
         }

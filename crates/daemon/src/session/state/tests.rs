@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
-use shelld_keeper::channel::{self, Exit, Extent, ForegroundProcess, Probe, Status};
+use shelld_keeper::channel::{self, Exit, Extent, ForegroundProcess, Probe, Status, TerminalUse};
 use shelld_os::ThreadState;
 use shelld_protocol::{Cursor, EndReason, RunId, RunRow, RunStatus, SessionRow, ShellKind, State, Timestamp};
 use shelld_terminal::Modes;
@@ -123,13 +123,15 @@ fn one_shot() -> Fixture {
 }
 
 fn probe(threads: &[ThreadState]) -> Probe {
-    let process = ForegroundProcess { pid: 43, threads: BTreeSet::from_iter(threads.iter().copied()) };
-    let modes = channel::Modes { canonical: true, echo: true, eof: 4 };
-    Probe { end: 20, unread: false, modes, foreground: vec![process] }
+    let process =
+        ForegroundProcess { pid: 43, threads: BTreeSet::from_iter(threads.iter().copied()), ..Default::default() };
+    let modes = channel::Modes { canonical: true, echo: true, eof: 4, raw_output: false };
+    let terminal = TerminalUse { modes: Some(modes), foreground: vec![process], ..TerminalUse::default() };
+    Probe { end: 20, terminal, ..Probe::default() }
 }
 
 fn probed(probe: &Probe) -> Event<'_> {
-    Event::Probed { probe, input_count_before: 0, asks_for_secret: !probe.modes.echo }
+    Event::Probed { probe, input_count_before: 0, asks_for_secret: !probe.terminal.modes.unwrap().echo }
 }
 
 fn held(text: &str, may_hold_secret: bool) -> Event<'static> {
@@ -269,17 +271,17 @@ fn a_probe_says_what_the_program_waits_for() {
     use State::{Running as AtWork, WaitingForInput, WaitingForSecret};
     use ThreadState::{Polling, Reading, Running as Computing, Unknown};
 
-    let unread = Probe { unread: true, ..probe(&[Reading]) };
+    let mut unread = probe(&[Reading]);
+    unread.terminal.unread = true;
     let overtaken = Probe { end: 15, ..probe(&[Polling]) };
     let mut no_echo = probe(&[Reading]);
-    no_echo.modes.echo = false;
+    no_echo.terminal.modes.as_mut().unwrap().echo = false;
     for (probe, shows_prompt, quiet_ms, expected) in [
         (probe(&[Reading]), false, 0, WaitingForInput),
         (no_echo, false, 0, WaitingForSecret),
         (unread, true, 500, AtWork),
         (probe(&[Computing]), true, 500, AtWork),
-        (probe(&[Reading, Computing]), false, 199, AtWork),
-        (probe(&[Reading, Computing]), false, 200, WaitingForInput),
+        (probe(&[Reading, Computing]), true, 500, AtWork),
         (probe(&[Polling]), false, 500, AtWork),
         (probe(&[Polling]), true, 0, WaitingForInput),
         (overtaken, true, 500, AtWork),

@@ -6,6 +6,7 @@ use shelld_protocol::{EndReason, RunRow, State, shorten};
 use shelld_terminal::Modes;
 
 use super::event::Now;
+use super::waiting::Observations;
 use crate::session::typing::Typing;
 use crate::store::{SessionRecord, run_number};
 
@@ -37,6 +38,8 @@ pub struct SessionState {
     pub is_shell_identified: bool,
     /// What the last probe found the program waiting for, unless something has happened since.
     pub waiting_for: Option<State>,
+    /// What the probes since the last input have found.
+    pub(super) observations: Observations,
     pub modes: Modes,
     pub typing: Typing,
     /// When something was last printed or typed.
@@ -90,6 +93,7 @@ impl SessionState {
             has_command_started: true,
             is_shell_identified: false,
             waiting_for: None,
+            observations: Observations::default(),
             modes: Modes::default(),
             last_activity: now,
             is_streaming: false,

@@ -10,6 +10,7 @@ use shelld_protocol::{Blocked, ErrorKind, RpcError};
 use super::failures::new_failures;
 use crate::cell::Lease;
 use crate::session::handle::Session;
+use crate::session::helpers::wait_for_helpers;
 use crate::session::run::Run;
 use crate::session::state::{Event, Phase};
 use crate::util::sync::lock;
@@ -82,6 +83,7 @@ pub async fn before_reply(session: &Session, run: Option<&Arc<Run>>) {
 pub async fn after_command(session: &Session, run: &Run) {
     let look = async {
         let Some(cell) = session.walls.cell() else { return };
+        wait_for_helpers(session).await;
         // A job that is gone by now has done all that it will.
         let is_at_rest = is_at_rest(session);
         match cell.sync(new_failures(session, run)).await {
@@ -148,5 +150,5 @@ pub(super) fn add_blocked(session: &Session, entries: Vec<Blocked>) {
 
 pub(super) fn is_at_rest(session: &Session) -> bool {
     let phase = session.state().phase;
-    !matches!(phase, Phase::Starting | Phase::Running) && session.count_jobs() == 0
+    !matches!(phase, Phase::Starting | Phase::Running) && session.background().is_empty()
 }
