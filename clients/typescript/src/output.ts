@@ -11,8 +11,11 @@ const PAGE_BYTES = 256 << 10;
 /** Without `cursor`, output starts where `run` does, or else where the log does. */
 export type OutputParams = Pick<
   ReadParams,
-  "workspace" | "session" | "run" | "cursor" | "format" | "stream" | "max_bytes" | "mask"
->;
+  "workspace" | "run" | "cursor" | "format" | "stream" | "max_bytes" | "mask"
+> & {
+  /** An id or a name. With `run` it may be left out. */
+  session?: string;
+};
 
 /** Whether nothing follows this page: of its command if `ofRun`, else of its session. */
 export function isLastPage(reply: Reply, ofRun: boolean): boolean {
@@ -28,6 +31,7 @@ export async function* follow(
   const ofRun = params.run != null;
   let next: ReadParams = {
     ...params,
+    session: params.session ?? "",
     cursor: params.cursor ?? (ofRun ? undefined : 0),
     stream: params.stream ?? "stdout",
     max_bytes: params.max_bytes ?? PAGE_BYTES,

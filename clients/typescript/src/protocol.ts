@@ -511,10 +511,9 @@ export interface ReviewRecord {
   prompt: string;
 }
 
-/** What `grants.revoke` has removed. */
+/** What `grants.revoke_many` has removed, oldest first. */
 export interface Revoked {
-  /** Oldest first. Absent after a call with `grant`. */
-  revoked?: GrantRow[];
+  revoked: GrantRow[];
 }
 
 /** Who is behind a connection. */
@@ -945,6 +944,8 @@ export interface SendParams {
 
 /** Reads a session's output. Only a read without `cursor` or `run` moves the client's default cursor. */
 export interface ReadParams {
+  /** An id or a name. With `run` it may be empty, and the daemon then also takes a call without it. */
+  session: string;
   /** An absolute folder, widened to the enclosing git root. */
   workspace: string;
   /** Where to start. Default: the start of `run`, else the client's default cursor. */
@@ -969,8 +970,6 @@ export interface ReadParams {
   return_if_blocked?: boolean | null;
   /** Read this command's output and exit code. */
   run?: RunId | null;
-  /** An id or a name. Required unless `run` is given. */
-  session?: string | null;
   /** Which stream of a run on pipes. Default: `stdout`. */
   stream?: Stream | null;
   /** What to wait for. Default: `exit` with a `pattern`, else `output` for read and `settled` otherwise. */
@@ -1176,12 +1175,16 @@ export interface GrantsListParams {
   workspace?: string | null;
 }
 
-/** Removes grants and saved denials. If an id is unknown, none is removed. Only for a person. */
+/** Removes a grant or a saved denial. Only for a person. */
 export interface GrantsRevokeParams {
+  grant: GrantId;
+}
+
+/** Removes several grants and saved denials. If an id is unknown, none is removed. Only for a person. */
+export interface GrantsRevokeManyParams {
   /** Remove all that were saved for `workspace` or its sessions. Those of the scope `always` stay. */
   all?: boolean | null;
-  /** Give this, `grants` or `all`. */
-  grant?: GrantId | null;
+  /** Give this or `all`. */
   grants?: GrantId[] | null;
   /** Required with `all`, and only for that. */
   workspace?: string | null;
@@ -1328,6 +1331,10 @@ export interface Methods {
   };
   "grants.revoke": {
     params: GrantsRevokeParams;
+    result: Empty;
+  };
+  "grants.revoke_many": {
+    params: GrantsRevokeManyParams;
     result: Revoked;
   };
   "audit.list": {

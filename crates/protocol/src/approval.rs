@@ -108,11 +108,18 @@ params! {
 }
 
 params! {
-    /// Removes grants and saved denials. If an id is unknown, none is removed. Only for a person.
+    /// Removes a grant or a saved denial. Only for a person.
     RevokeParams;
-    optional {
-        /// Give this, `grants` or `all`.
+    required {
         grant: GrantId,
+    }
+}
+
+params! {
+    /// Removes several grants and saved denials. If an id is unknown, none is removed. Only for a person.
+    RevokeManyParams;
+    optional {
+        /// Give this or `all`.
         grants: Vec<GrantId>,
         /// Remove all that were saved for `workspace` or its sessions. Those of the scope `always` stay.
         all: bool,
@@ -233,10 +240,9 @@ result! {
 }
 
 result! {
-    /// What `grants.revoke` has removed.
+    /// What `grants.revoke_many` has removed, oldest first.
     Revoked;
-    optional {
-        /// Oldest first. Absent after a call with `grant`.
+    always {
         revoked: Vec<GrantRow>,
     }
 }

@@ -242,10 +242,13 @@ params! {
     required {
         /// An absolute folder, widened to the enclosing git root.
         workspace: PathBuf,
+        /// An id or a name. With `run` it may be empty, and the daemon then also takes a call without it.
+        // It was released as required, and clients that are generated from the schema rely on its type.
+        #[cfg_attr(test, schemars(required))]
+        #[serde(skip_serializing_if = "Option::is_none")]
+        session: Option<String>,
     }
     optional {
-        /// An id or a name. Required unless `run` is given.
-        session: String,
         /// Read this command's output and exit code.
         run: RunId,
         /// Where to start. Default: the start of `run`, else the client's default cursor.

@@ -1,6 +1,6 @@
 //! `shellctl grants`: lists or revokes the grants and denials that answers have saved.
 
-use shelld_protocol::{Decision, GrantId, GrantListParams, GrantRow, RevokeParams, Scope};
+use shelld_protocol::{Decision, GrantId, GrantListParams, GrantRow, RevokeManyParams, RevokeParams, Scope};
 
 use crate::ask::describe;
 use crate::context::Context;
@@ -49,21 +49,21 @@ fn list(context: &Context) -> Result<i32> {
 }
 
 fn revoke(context: &Context, ids: Vec<GrantId>) -> Result<i32> {
-    let params = match ids.as_slice() {
-        // A daemon of an earlier release knows only this form.
-        [id] => RevokeParams { grant: Some(id.clone()), ..Default::default() },
-        _ => RevokeParams { grants: Some(ids), ..Default::default() },
-    };
-    let answer = context.connect_as_person()?.call_raw(&params)?;
-    context.print_result(&answer, |_| Ok(()))
+    let client = context.connect_as_person()?;
+    // A daemon of an earlier release knows only the method for one grant.
+    if let [id] = ids.as_slice() {
+        return context.print_result(&client.call_raw(&RevokeParams { grant: id.clone() })?, |_| Ok(()));
+    }
+    let params = RevokeManyParams { grants: Some(ids), ..Default::default() };
+    context.print_result(&client.call_raw(&params)?, |_| Ok(()))
 }
 
 /// Prints what has gone, since nobody named it.
 fn revoke_all(context: &Context) -> Result<i32> {
-    let params = RevokeParams { all: Some(true), workspace: Some(context.workspace()?), ..Default::default() };
+    let params = RevokeManyParams { all: Some(true), workspace: Some(context.workspace()?), ..Default::default() };
     let answer = context.connect_as_person()?.call_raw(&params)?;
     context.print_result(&answer, |result| {
-        let rows = result.revoked.as_deref().unwrap_or_default();
+        let rows = &result.revoked;
         if !rows.is_empty() {
             show::note("revoked these; any that hold always stay");
         }

@@ -132,9 +132,9 @@ fn revoking_all_spares_other_workspaces_and_what_holds_always() {
 
     for params in [json!({}), json!({ "all": true }), json!({ "grants": [] }), json!({ "workspace": daemon.workspace })]
     {
-        assert_eq!(daemon.person().call_exact("grants.revoke", params).unwrap_err().kind, "invalid_params");
+        assert_eq!(daemon.person().call_exact("grants.revoke_many", params).unwrap_err().kind, "invalid_params");
     }
-    client.fails("forbidden", "grants.revoke", json!({ "all": true }));
+    client.fails("forbidden", "grants.revoke_many", json!({ "all": true }));
     let removed = daemon.cli(&["grants", "revoke", "--all"]).exits(0).stdout;
     assert!(removed.contains("tool-a") && removed.contains("tool-c") && !removed.contains("tool-b"), "{removed}");
     assert_eq!(["tool-a", "tool-b", "tool-c"].map(|command| client.check(command)), ["ask", "allow", "ask"]);

@@ -12,6 +12,7 @@ fn a_run_is_read_without_its_session() {
 
     let mut client = daemon.restart();
     assert_output(&client.ok("read", json!({ "run": earlier })), "earlier\n", 1);
+    assert_output(&client.ok("read", json!({ "run": earlier, "session": "" })), "earlier\n", 1);
     daemon.cli(&["read", "--run", text(&one_shot)]).outputs("once\n", 0);
     assert_eq!(daemon.cli(&["read", "--json", "--run", text(&earlier)]).exits(0).json()["session"], shell);
 }

@@ -83,9 +83,13 @@ class AsyncMethods(ABC):
         """Lists what answers wider than `once` have saved: grants, and denials."""
         return cast("protocol.Grants", await self.call("grants.list", **params))
 
-    async def grants_revoke(self, **params: Unpack[protocol.GrantsRevokeParams]) -> protocol.Revoked:
-        """Removes grants and saved denials. If an id is unknown, none is removed. Only for a person."""
-        return cast("protocol.Revoked", await self.call("grants.revoke", **params))
+    async def grants_revoke(self, **params: Unpack[protocol.GrantsRevokeParams]) -> protocol.Empty:
+        """Removes a grant or a saved denial. Only for a person."""
+        return cast("protocol.Empty", await self.call("grants.revoke", **params))
+
+    async def grants_revoke_many(self, **params: Unpack[protocol.GrantsRevokeManyParams]) -> protocol.Revoked:
+        """Removes several grants and saved denials. If an id is unknown, none is removed. Only for a person."""
+        return cast("protocol.Revoked", await self.call("grants.revoke_many", **params))
 
     async def audit_list(self, **params: Unpack[protocol.AuditListParams]) -> protocol.AuditEntries:
         """Lists the audit, newest first. Filters combine, and apply before `limit`."""
@@ -184,9 +188,13 @@ class Methods(ABC):
         """Lists what answers wider than `once` have saved: grants, and denials."""
         return cast("protocol.Grants", self.call("grants.list", **params))
 
-    def grants_revoke(self, **params: Unpack[protocol.GrantsRevokeParams]) -> protocol.Revoked:
-        """Removes grants and saved denials. If an id is unknown, none is removed. Only for a person."""
-        return cast("protocol.Revoked", self.call("grants.revoke", **params))
+    def grants_revoke(self, **params: Unpack[protocol.GrantsRevokeParams]) -> protocol.Empty:
+        """Removes a grant or a saved denial. Only for a person."""
+        return cast("protocol.Empty", self.call("grants.revoke", **params))
+
+    def grants_revoke_many(self, **params: Unpack[protocol.GrantsRevokeManyParams]) -> protocol.Revoked:
+        """Removes several grants and saved denials. If an id is unknown, none is removed. Only for a person."""
+        return cast("protocol.Revoked", self.call("grants.revoke_many", **params))
 
     def audit_list(self, **params: Unpack[protocol.AuditListParams]) -> protocol.AuditEntries:
         """Lists the audit, newest first. Filters combine, and apply before `limit`."""

@@ -623,9 +623,8 @@ class Reply(TypedDict):
 
 
 class Revoked(TypedDict):
-    """What `grants.revoke` has removed."""
-    revoked: NotRequired[list[GrantRow]]
-    """Oldest first. Absent after a call with `grant`."""
+    """What `grants.revoke_many` has removed, oldest first."""
+    revoked: list[GrantRow]
 
 Role: TypeAlias = Literal["agent", "person"]
 """Who is behind a connection."""
@@ -931,6 +930,8 @@ class SendParams(TypedDict):
 
 
 class ReadParams(TypedDict):
+    session: str
+    """An id or a name. With `run` it may be empty, and the daemon then also takes a call without it."""
     workspace: str | PathLike[str]
     """An absolute folder, widened to the enclosing git root."""
     cursor: NotRequired[Cursor | None]
@@ -955,8 +956,6 @@ class ReadParams(TypedDict):
     """Also return as soon as a connection from inside the walls waits for a person."""
     run: NotRequired[RunId | None]
     """Read this command's output and exit code."""
-    session: NotRequired[str | None]
-    """An id or a name. Required unless `run` is given."""
     stream: NotRequired[Stream | None]
     """Which stream of a run on pipes. Default: `stdout`."""
     until: NotRequired[Until | None]
@@ -1149,11 +1148,14 @@ class GrantsListParams(TypedDict):
 
 
 class GrantsRevokeParams(TypedDict):
+    grant: GrantId
+
+
+class GrantsRevokeManyParams(TypedDict):
     all: NotRequired[bool | None]
     """Remove all that were saved for `workspace` or its sessions. Those of the scope `always` stay."""
-    grant: NotRequired[GrantId | None]
-    """Give this, `grants` or `all`."""
     grants: NotRequired[list[GrantId] | None]
+    """Give this or `all`."""
     workspace: NotRequired[str | PathLike[str] | None]
     """Required with `all`, and only for that."""
 

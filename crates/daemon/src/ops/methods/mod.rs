@@ -16,6 +16,7 @@ mod events_subscribe;
 mod events_unsubscribe;
 mod grants_list;
 mod grants_revoke;
+mod grants_revoke_many;
 mod hello;
 mod history;
 mod interrupt;

@@ -14,7 +14,7 @@ use crate::session::read::{self, ReplyOptions, Selection};
 impl Handler for ReadParams {
     async fn handle(self, call: Call) -> Result<Reply, RpcError> {
         let options = ReplyOptions::try_from(&self)?;
-        let session = match (&self.session, &self.run) {
+        let session = match (self.session.as_deref().filter(|key| !key.is_empty()), &self.run) {
             (Some(key), _) => call.session(&self.workspace, key).await?,
             (None, Some(run)) => session_of_run(&call, &self.workspace, run).await?,
             (None, None) => return Err(RpcError::invalid_param("session", "it is required unless `run` is given")),
