@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use serde::Deserialize;
 use shelld_policy::{explain_syntax_error, misleading_character, plain_text, trim_pasted};
-use shelld_protocol::{decode_text, line_number};
+use shelld_protocol::{ShellKind, decode_text, line_number};
 
 use crate::util::validate::explain_serde_error;
 
@@ -101,6 +101,17 @@ impl ReviewConfig {
     }
 }
 
+/// A path is only trimmed, since it may really have capitals or odd characters.
+fn clean_shell(written: &str) -> Result<String, String> {
+    let shell = trim_pasted(written);
+    if shell.is_empty() || shell.ends_with(['.', ',', ';']) {
+        return Err(format!(": key `shell`: {written:?} is no shell; expected a name such as \"bash\", or a path"));
+    }
+    let name = plain_text(shell).to_lowercase();
+    let is_known_name = !name.contains(['/', '\\']) && ShellKind::of(&name) != ShellKind::Other;
+    Ok(if is_known_name { name } else { shell.into() })
+}
+
 /// Names the file, the line and the key.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
@@ -155,7 +166,7 @@ impl Config {
             return Err(": key `keep_ended_hours`: expected a number from 0 to 1000000".into());
         }
         config.undo.validate().map_err(|problem| format!(": {problem}"))?;
-        config.shell = config.shell.map(|shell| trim_pasted(&shell).into());
+        config.shell = config.shell.as_deref().map(clean_shell).transpose()?;
         if let Some(review) = &mut config.review {
             review.clean();
             review.validate().map_err(|problem| format!(": {problem}"))?;
@@ -204,7 +215,7 @@ mod tests {
 
     #[test]
     fn pasted_values_mean_what_typed_ones_do() {
-        let text = "shell = 'zsh\u{a0}'\n[review]\nurl = ' HTTP://x/v1\u{200b}'\nmodel = 'small\u{2011}1 '";
+        let text = "shell = 'Ｚsh\u{a0}'\n[review]\nurl = ' HTTP://x/v1\u{200b}'\nmodel = 'small\u{2011}1 '";
         let Config { shell, review, .. } = Config::parse(text.as_bytes()).unwrap();
         let review = review.unwrap();
         assert_eq!([shell.unwrap(), review.url, review.model], ["zsh", "http://x/v1", "small-1"]);
@@ -226,6 +237,7 @@ mod tests {
             ("[undo]\nkeep_days = nan", ": key `undo.keep_days`"),
             ("[undo]\nfile_mib = 4096", ": key `undo.file_mib`"),
             ("\n\nshell = bash", ":3: "),
+            ("shell = 'bash.'", ": key `shell`"),
             ("# note\u{2028}max_runs = 1", ":1: U+2028"),
         ] {
             let problem = Config::parse(text.as_bytes()).unwrap_err();

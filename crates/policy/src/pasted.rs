@@ -74,6 +74,9 @@ pub fn misleading_character(text: &str) -> Option<(usize, String)> {
 pub fn explain_syntax_error(text: &str, offset: usize, message: &str) -> String {
     let start = text[..text.floor_char_boundary(offset)].rfind('\n').map_or(0, |end| end + 1);
     let line = text[start..].lines().next().unwrap_or_default();
+    if line.trim_start().starts_with("```") {
+        return "this line is a Markdown fence; remove it, and the one that matches it".into();
+    }
     let setting = line.split('#').next().unwrap_or_default();
     let Some((character, odd)) = setting.chars().find_map(|it| Some((it, classify(it)?))) else {
         return message.into();

@@ -28,6 +28,12 @@ pub(super) fn of_pattern(kind: RuleKind, decision: Decision, text: &str, source:
         RuleKind::InputTo => of_program(&cleaned)?,
         RuleKind::Host => vec![cleaned],
     };
+    // A pattern that is copied from a sentence may bring the end of that along.
+    if is_generous && kind != RuleKind::Regex {
+        let without_end = readings.iter().filter_map(|reading| reading.strip_suffix(['.', ',']));
+        let words: Vec<String> = without_end.filter(|it| it.ends_with(char::is_alphanumeric)).map(Into::into).collect();
+        readings.extend(words);
+    }
     readings.push(if kind == RuleKind::Regex { text } else { trim_pasted(text) }.into());
     let mut distinct = Vec::new();
     for reading in readings {
