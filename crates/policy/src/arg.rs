@@ -8,6 +8,8 @@ use shelld_protocol::shorten;
 pub(crate) const UNKNOWN_TEXT: &str = "…";
 /// The text of an unknown word that a substitution or an array gives.
 pub(crate) const SUBSTITUTION_TEXT: &str = "$(…)";
+/// The text of an unknown word that stands for every name in the workspace.
+pub(crate) const LISTING_TEXT: &str = "$(ls)";
 
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Arg {
@@ -17,6 +19,8 @@ pub(crate) struct Arg {
     pub pattern: Option<Rc<str>>,
     /// What it is if the numbers and found paths in it turn out to be empty.
     pub if_empty: Option<Rc<str>>,
+    /// It is the process id of a job that the shell has started, or of that job's group.
+    pub is_own_job: bool,
 }
 
 /// How much of a word is known.
@@ -37,7 +41,7 @@ pub(crate) enum Shape {
 
 impl Arg {
     pub fn new(text: impl Into<String>, shape: Shape) -> Self {
-        Self { text: text.into(), shape, pattern: None, if_empty: None }
+        Self { text: text.into(), shape, pattern: None, if_empty: None, is_own_job: false }
     }
 
     pub fn exact(text: impl Into<String>) -> Self {
@@ -98,6 +102,10 @@ impl Arg {
         self.splits() || (!self.is_known() && matches!(self.known_prefix(), "" | "-"))
     }
 
+    pub fn is_workspace_listing(&self) -> bool {
+        !self.is_known() && self.text.trim_start_matches("./") == LISTING_TEXT
+    }
+
     pub fn is_download(&self) -> bool {
         matches!(self.shape, Shape::Pipe { is_download: true } | Shape::Unknown { is_download: true, .. })
     }
@@ -125,6 +133,10 @@ impl Arg {
 pub(crate) enum Value {
     Text(Rc<str>),
     Number,
+    /// The process ids of jobs that the shell has started.
+    Jobs,
+    /// Every name in the workspace. Nothing else is known of them.
+    Listing,
     /// One harmless word, such as a branch's name.
     Word,
     /// Paths that a search finds, each kind given as a path that stands for it.
@@ -146,7 +158,7 @@ impl Value {
                 let digits = text.strip_prefix('-').unwrap_or(text);
                 &**text != "-" && digits.bytes().all(|byte| byte.is_ascii_digit())
             }
-            other => *other == Self::Number,
+            other => matches!(other, Self::Number | Self::Jobs),
         }
     }
 
@@ -174,9 +186,11 @@ impl From<&Arg> for Value {
     fn from(arg: &Arg) -> Self {
         match arg.shape {
             Shape::Exact => Self::Text(arg.text.as_str().into()),
+            Shape::Numeric if arg.text == "0" && arg.is_own_job => Self::Jobs,
             Shape::Numeric if arg.text == "0" => Self::Number,
             Shape::Found { .. } if arg.if_empty.as_ref().is_some_and(|other| !other.is_empty()) => Self::Unknown,
             Shape::Found { may_split } => Self::Found { paths: [arg.text.clone()].into(), may_split },
+            _ if arg.is_workspace_listing() => Self::Listing,
             _ if arg.is_download() => Self::Download,
             _ => Self::Unknown,
         }

@@ -62,6 +62,8 @@ pub struct Context<'a> {
     /// The `PATH` that a command will run with. It may end in [`CUT_SEARCH_PATH_END`].
     pub search_path: &'a str,
     pub fs: &'a dyn FileSystem,
+    /// Whether a process is one of the caller's own jobs. It is asked only about the ids that `kill` is given.
+    pub is_own_process: &'a dyn Fn(u32) -> bool,
 }
 
 impl<'a> Context<'a> {
@@ -84,6 +86,7 @@ impl<'a> Context<'a> {
             own_dirs: &[],
             search_path: "",
             fs,
+            is_own_process: &|_| false,
         }
     }
 

@@ -4,6 +4,7 @@ mod audit;
 mod denials;
 mod grants;
 mod input;
+mod own_jobs;
 mod policy_files;
 mod queue;
 mod review;

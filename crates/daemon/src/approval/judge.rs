@@ -88,6 +88,10 @@ impl Approvals {
         }
     }
 
+    fn is_own_process(&self, description: &Description, pid: u32) -> bool {
+        self.job_test.get().is_some_and(|is_job| is_job(&description.workspace, description.session.as_ref(), pid))
+    }
+
     /// Puts a question to the policy as it is now.
     pub(super) fn with_context<T>(
         &self,
@@ -109,6 +113,7 @@ impl Approvals {
             temp_dirs: &self.policies.temp_dirs,
             own_dirs: &self.policies.own_dirs,
             search_path: &description.search_path,
+            is_own_process: &|pid| self.is_own_process(description, pid),
             ..Context::bare(&user_policy.last_good, &description.workspace, &self.policies.home, files)
         };
         let answer = project.ask(context, question);

@@ -2,10 +2,10 @@
 
 use std::hash::RandomState;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use serde_json::Value;
-use shelld_protocol::{Action, AuditEntry, RpcError, limits, shorten};
+use shelld_protocol::{Action, AuditEntry, RpcError, SessionId, limits, shorten};
 
 use super::audit;
 use super::caller::Caller;
@@ -16,9 +16,14 @@ use super::queue::Queue;
 use super::review::Reviewer;
 use crate::services::Services;
 
+/// Whether a process is a job that an agent may stop, given the request's workspace and its session if it has one.
+type JobTest = Box<dyn Fn(&Path, Option<&SessionId>, u32) -> bool + Send + Sync>;
+
 pub struct Approvals {
     pub grants: Grants,
     pub queue: Queue,
+    /// Only the sessions can tell, and they are opened later.
+    pub job_test: OnceLock<JobTest>,
     pub(super) services: Arc<Services>,
     pub(super) policies: Policies,
     pub(super) reviewer: Option<Reviewer>,
@@ -34,6 +39,7 @@ impl Approvals {
             grants: Grants::open(services.clone()),
             queue: Queue::new(services.clone()),
             reviewer: services.config.review.clone().map(Reviewer::new),
+            job_test: OnceLock::new(),
             notifier: Notifier::default(),
             hasher: RandomState::new(),
             services,

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use shelld_os::FileCalls;
-use shelld_policy::{FileSystem, FolderEntry, RealFileSystem};
+use shelld_policy::{DirEntry, FileSystem, FolderEntry, RealFileSystem};
 use shelld_protocol::{ErrorKind, RpcError};
 use tokio::sync::Semaphore;
 
@@ -92,6 +92,14 @@ impl FileSystem for ClientFiles {
 
     fn links_and_folders(&self, folder: &Path) -> Arc<[FolderEntry]> {
         self.access(folder, || RealFileSystem.links_and_folders(folder)).unwrap_or_default()
+    }
+
+    fn entries(&self, folder: &Path, limit: usize) -> Vec<DirEntry> {
+        self.access(folder, || RealFileSystem.entries(folder, limit)).unwrap_or_default()
+    }
+
+    fn read(&self, path: &Path, limit: usize) -> Option<Vec<u8>> {
+        self.access(path, || RealFileSystem.read(path, limit)).unwrap_or_default()
     }
 
     fn remote_mounts(&self) -> Arc<[PathBuf]> {

@@ -33,6 +33,7 @@ mod launch;
 mod launch_plan;
 mod monitor;
 mod output;
+mod own_jobs;
 mod pattern;
 mod present_shell;
 mod processes;
@@ -80,8 +81,14 @@ use crate::services::Services;
 
 /// Adopts the sessions of the last daemon, and starts the table's background tasks.
 pub async fn open_table(services: Arc<Services>, approvals: Arc<Approvals>, descriptor_limit: u64) -> Arc<Table> {
-    let (cells, cell_events) = Cells::new(services.clone(), approvals);
+    let (cells, cell_events) = Cells::new(services.clone(), approvals.clone());
     let table = Arc::new(Table::new(services, cells, descriptor_limit));
+    let weak_table = Arc::downgrade(&table);
+    approvals.job_test.get_or_init(|| {
+        Box::new(move |workspace, session, pid| {
+            weak_table.upgrade().is_some_and(|table| table.is_agents_job(workspace, session, pid))
+        })
+    });
     adopt::adopt_all(&table).await;
     recovery::resume_recordings(&table).await;
     tokio::spawn(walls::events::follow_cells(table.clone(), cell_events));

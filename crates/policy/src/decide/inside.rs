@@ -72,7 +72,7 @@ impl<'a> Judge<'a> {
     /// The walls neither keep work from being discarded, nor decide on a connection.
     pub(super) fn is_settled_by_walls(&self, effect: &Effect, reach: Reach) -> bool {
         match effect {
-            Effect::Other(Other::DiscardsGitWork) | Effect::Connect { .. } => false,
+            Effect::Other(Other::DiscardsGitWork | Other::Loses(_)) | Effect::Connect { .. } => false,
             Effect::File(file) if reach == Reach::Beyond => {
                 let is_writable = self.paths.is_in_workspace_or_temp(&file.path);
                 match file.access {

@@ -13,7 +13,7 @@ use super::reason::{BeyondProject, Reason};
 use super::{Judge, MAX_GRANTS, Side};
 use crate::Profile;
 use crate::bounds::Bound;
-use crate::effect::{Access, Effect};
+use crate::effect::{Access, Effect, Other};
 use crate::grants::Grant;
 use crate::profile::Reach;
 use crate::rules::{Match, Matching, Rule};
@@ -231,6 +231,7 @@ impl<'a> Judge<'a> {
             Effect::File(file) => self.paths.reach(file),
             Effect::Url { url, sends_data: false, .. } if url.is_loopback() => Reach::Project,
             Effect::Assign { reach, .. } => *reach,
+            Effect::Other(Other::StopsOwnJob) if self.profile == Profile::ReadOnly => Reach::Project,
             Effect::Other(other) => other.reach(),
             Effect::Url { .. }
             | Effect::Connect { .. }

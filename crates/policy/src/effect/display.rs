@@ -5,7 +5,7 @@ use std::fmt::{self, Display, Formatter};
 use shelld_protocol::host_and_port;
 
 use super::{
-    Access, Effect, Forbidden, LineRewrite, Opaque, Other, Protected, ScriptLanguage, UnknownPath, UnlistedArg,
+    Access, Effect, Forbidden, LineRewrite, Loss, Opaque, Other, Protected, ScriptLanguage, UnknownPath, UnlistedArg,
 };
 use crate::profile::Reach;
 
@@ -72,6 +72,10 @@ impl Display for Other {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         match self {
             Self::SearchesWeb => f.write_str("searches the web"),
+            Self::StopsOwnJob => f.write_str("signals one of the caller's own jobs"),
+            Self::Loses(Loss::Database) => f.write_str("can wipe a database"),
+            Self::Loses(Loss::Workspace) => f.write_str("empties the workspace"),
+            Self::Loses(Loss::Repository(folder)) => write!(f, "deletes the repository {}", folder.display()),
             Self::UsesNetwork => f.write_str("uses the network"),
             Self::Installs => f.write_str("installs or removes software"),
             Self::DiscardsGitWork => f.write_str("can discard work in git"),
@@ -115,6 +119,12 @@ impl Display for Other {
 impl Display for Protected {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         match self {
+            Self::ShowsFile(file) => {
+                write!(f, "may show the protected file {}, which a narrower search would leave out", file.display())
+            }
+            Self::SearchesTooWidely(folder) => {
+                write!(f, "goes through more of {} than can be checked for protected files", folder.display())
+            }
             Self::RevealsCredentials => f.write_str("reveals credentials"),
             Self::WritesSettings => f.write_str("writes settings that decide what runs later"),
         }

@@ -87,6 +87,8 @@ pub(crate) enum UnlistedArg {
 #[derive(Debug, Clone)]
 pub(crate) enum Other {
     SearchesWeb,
+    StopsOwnJob,
+    Loses(Loss),
     UsesNetwork,
     Installs,
     DiscardsGitWork,
@@ -125,15 +127,28 @@ pub(crate) enum Other {
 impl Other {
     pub fn reach(&self) -> Reach {
         match self {
-            Self::SearchesWeb | Self::UsesUnknownPath(Access::Mention, _) => Reach::Read,
+            Self::SearchesWeb | Self::StopsOwnJob | Self::UsesUnknownPath(Access::Mention, _) => Reach::Read,
             Self::FileNamesMayBeFlags => Reach::Project,
             _ => Reach::Beyond,
         }
     }
 }
 
-#[derive(Debug, Clone, Copy)]
+/// What a command destroys, although it stays within the project.
+#[derive(Debug, Clone)]
+pub(crate) enum Loss {
+    Database,
+    /// All that is in the workspace.
+    Workspace,
+    Repository(PathBuf),
+}
+
+#[derive(Debug, Clone)]
 pub(crate) enum Protected {
+    /// A search may print what is in this file.
+    ShowsFile(PathBuf),
+    /// The look at what a search of this folder goes through has reached its bound.
+    SearchesTooWidely(PathBuf),
     RevealsCredentials,
     WritesSettings,
 }
@@ -196,6 +211,12 @@ pub(crate) enum Forbidden {
 impl From<Other> for Effect {
     fn from(other: Other) -> Self {
         Self::Other(other)
+    }
+}
+
+impl From<Loss> for Effect {
+    fn from(loss: Loss) -> Self {
+        Self::Other(Other::Loses(loss))
     }
 }
 

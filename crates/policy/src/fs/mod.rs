@@ -3,6 +3,7 @@
 mod listings;
 
 use std::ffi::OsString;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -13,6 +14,21 @@ use crate::System;
 pub struct FolderEntry {
     pub name: String,
     pub is_link: bool,
+}
+
+/// Anything that is in a folder.
+#[derive(Debug, Clone)]
+pub struct DirEntry {
+    pub name: String,
+    pub kind: EntryKind,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum EntryKind {
+    Folder,
+    Link,
+    /// It is neither of the others.
+    File,
 }
 
 /// Read-only questions about files, answered as the operating system would.
@@ -26,6 +42,25 @@ pub trait FileSystem {
 
     fn system(&self) -> System {
         System::HOST
+    }
+
+    /// As `list`, with what each name is.
+    fn entries(&self, folder: &Path, limit: usize) -> Vec<DirEntry> {
+        let entry = |name: String| {
+            let path = folder.join(&name);
+            let kind = match self.read_link(&path) {
+                Some(_) => EntryKind::Link,
+                None if self.is_dir(&path) => EntryKind::Folder,
+                None => EntryKind::File,
+            };
+            DirEntry { name, kind }
+        };
+        self.list(folder, limit).into_iter().map(entry).collect()
+    }
+
+    /// The content of a regular file, if it can be read and has no more than `limit` bytes.
+    fn read(&self, _path: &Path, _limit: usize) -> Option<Vec<u8>> {
+        None
     }
 
     /// All the links and folders in a folder.
@@ -73,6 +108,26 @@ impl FileSystem for RealFileSystem {
 
     fn links_and_folders(&self, folder: &Path) -> Arc<[FolderEntry]> {
         listings::links_and_folders(folder)
+    }
+
+    fn entries(&self, folder: &Path, limit: usize) -> Vec<DirEntry> {
+        let entry = |entry: std::fs::DirEntry| {
+            let kind = match entry.file_type() {
+                Ok(kind) if kind.is_symlink() => EntryKind::Link,
+                Ok(kind) if kind.is_dir() => EntryKind::Folder,
+                _ => EntryKind::File,
+            };
+            DirEntry { name: entry.file_name().to_string_lossy().into(), kind }
+        };
+        std::fs::read_dir(folder).into_iter().flatten().flatten().take(limit).map(entry).collect()
+    }
+
+    fn read(&self, path: &Path, limit: usize) -> Option<Vec<u8>> {
+        // Opening a FIFO would wait for a writer.
+        path.metadata().ok().filter(|metadata| metadata.is_file() && metadata.len() <= limit as u64)?;
+        let mut bytes = Vec::new();
+        std::fs::File::open(path).ok()?.take(limit as u64).read_to_end(&mut bytes).ok()?;
+        Some(bytes)
     }
 
     fn long_name(&self, path: &Path) -> Option<OsString> {

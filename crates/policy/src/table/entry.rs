@@ -20,6 +20,10 @@ pub(crate) enum Prints {
     Input,
     /// Paths under those that it reads.
     Paths,
+    /// The names in the folders that it reads.
+    Names,
+    /// The process ids of the shell's jobs.
+    Jobs,
     /// A number, if it is given no file.
     Number,
     /// One word that is no flag.
@@ -41,6 +45,7 @@ pub(crate) enum Handler {
     Find,
     Xargs,
     Shell,
+    Kill,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
@@ -236,7 +241,11 @@ impl Entry {
         self.operands.is_some()
     }
 
-    pub(super) fn is_cmdlet(&self) -> bool {
+    pub fn deletes_operands(&self) -> bool {
+        self.operands.as_ref().is_some_and(|operands| operands.roles.contains(&Role::Delete))
+    }
+
+    pub fn is_cmdlet(&self) -> bool {
         self.style == Style::Cmdlet
     }
 

@@ -8,7 +8,7 @@ mod role;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, LazyLock};
 
-pub(crate) use call::Call;
+pub(crate) use call::{Call, GivenFlag};
 use entry::RawEntry;
 pub(crate) use entry::{Entry, Handler, Prints};
 pub(crate) use role::{Property, Role};

@@ -76,6 +76,8 @@ pub(crate) enum Property {
     Discard,
     /// Changes something outside the workspace.
     System,
+    /// Stops jobs of the calling shell.
+    StopsJob,
     /// Runs as another user.
     Admin,
     /// Changes what later commands do.
@@ -97,6 +99,10 @@ pub(crate) enum Property {
     /// What would be read is written.
     InPlace,
     Recursive,
+    /// It deletes only folders that are empty.
+    OnlyEmpty,
+    /// It deletes from the destination what the source lacks.
+    Mirrors,
     /// A flag has given what the first operand would be.
     Given,
     Creates,
@@ -150,6 +156,7 @@ const ROLES: &[(&str, Role)] = &[
     ("install", Role::Does(Property::Install)),
     ("discard", Role::Does(Property::Discard)),
     ("system", Role::Does(Property::System)),
+    ("stops-job", Role::Does(Property::StopsJob)),
     ("admin", Role::Does(Property::Admin)),
     ("changes", Role::Does(Property::Changes)),
     ("unknown", Role::Does(Property::Unknown)),
@@ -161,6 +168,8 @@ const ROLES: &[(&str, Role)] = &[
     ("version", Role::Does(Property::Version)),
     ("in-place", Role::Does(Property::InPlace)),
     ("recursive", Role::Does(Property::Recursive)),
+    ("only-empty", Role::Does(Property::OnlyEmpty)),
+    ("mirrors", Role::Does(Property::Mirrors)),
     ("given", Role::Does(Property::Given)),
     ("creates", Role::Does(Property::Creates)),
     ("sends", Role::Does(Property::Sends)),

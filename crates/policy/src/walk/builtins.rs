@@ -33,6 +33,13 @@ impl Walker<'_> {
         match name {
             "cd" | "chdir" | "pushd" | "popd" => return Some(self.walk_cd(name, args)),
             _ if is_declaration(name) || name == "unset" => self.walk_declaration(name, args),
+            "echo"
+                if args
+                    .first()
+                    .is_some_and(|first| first.pattern.is_some() && self.stands_for_whole_workspace(first)) =>
+            {
+                self.output = Value::Listing;
+            }
             "echo" => self.output = echo_output(args),
             "test" | "[" => self.walk_test(args),
             "let" => {

@@ -10,7 +10,7 @@ use super::{BYTES_PER_UNIT, STATEMENT_COST, Walker};
 use crate::CUT_SEARCH_PATH_END;
 use crate::arg::{Arg, Value};
 use crate::bounds::Bound;
-use crate::effect::{Access, Forbidden, Opaque, Other};
+use crate::effect::{Access, Effect, FileUse, Forbidden, Opaque, Other};
 use crate::names::NAMES;
 use crate::step::{GrantWidth, Term, TermKind};
 use crate::syntax::{Assignment, Redirect, Word, bare_text, program_name};
@@ -192,12 +192,15 @@ impl Walker<'_> {
                 if is_respelled && origin == Origin::Installed {
                     self.add_effect(Other::UnknownProgram);
                 }
-                self.walk_call(&Call::read(args, name, node), origin)
+                let call = Call::read(args, name, node);
+                self.note_database_wipe(args, Some(&call).filter(|_| origin == Origin::Installed));
+                self.walk_call(&call, origin)
             }
             None => {
                 if origin == Origin::Installed && if_unlisted == IfUnlisted::Unknown {
                     self.add_effect(Other::UnknownProgram);
                 }
+                self.note_database_wipe(args, None);
                 self.mention_paths(arguments);
                 self.guess_commands(arguments);
                 self.unchanged()
@@ -205,7 +208,15 @@ impl Walker<'_> {
         };
         if origin == Origin::Other {
             let path = self.find_project_program(&program.text).unwrap_or_else(|| program.text.clone());
-            let effects = self.file_effects(&Arg::exact(path), Access::Run, Extent::File);
+            let effects = match self.python_link(&path) {
+                // Asking for its version loads nothing from the environment.
+                Some(_) if self.step.effects.is_empty() => Vec::new(),
+                Some(link) => {
+                    let written_path = link.clone();
+                    vec![Effect::File(FileUse { access: Access::Run, path: link, written_path, is_recursive: false })]
+                }
+                None => self.file_effects(&Arg::exact(path), Access::Run, Extent::File),
+            };
             self.step.effects.splice(first_effect..first_effect, effects);
             self.forget_output();
         }
@@ -229,7 +240,8 @@ impl Walker<'_> {
             return false;
         }
         let is_program_folder = NAMES.paths.program_folders.contains(&folder.to_string_lossy())
-            || std::env::split_paths(self.context.search_path).any(|entry| entry == folder);
+            || std::env::split_paths(self.context.search_path).any(|entry| entry == folder)
+            || self.is_runtime_folder(folder);
         is_program_folder && !self.paths.is_in_workspace_or_temp(&self.paths.real_path(folder))
     }
 

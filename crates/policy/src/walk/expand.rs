@@ -8,7 +8,7 @@ use super::braces::{self, Atom, Unexpanded};
 use super::field::Field;
 use super::variables::Export;
 use super::{BYTES_PER_UNIT, Input, Walker};
-use crate::arg::{Arg, SUBSTITUTION_TEXT, Shape, UNKNOWN_TEXT, Value};
+use crate::arg::{Arg, LISTING_TEXT, SUBSTITUTION_TEXT, Shape, UNKNOWN_TEXT, Value};
 use crate::bounds::{Bound, MAX_TRIM_PATTERN_BYTES, MAX_TRIMMED_BYTES};
 use crate::syntax::{Operator, Piece, Script, Word, split_assignment};
 use crate::wildcard;
@@ -227,6 +227,7 @@ impl Walker<'_> {
                 }
             }
             Value::Number => fields.last.add_optional("0", Shape::Numeric),
+            Value::Jobs => fields.last.add_job(),
             Value::Word => fields.last.add_optional(UNKNOWN_TEXT, Shape::Found { may_split: false }),
             Value::Found { paths, may_split } if paths.len() == 1 || (splits && fields.is_whole_word) => {
                 for (index, path) in paths.iter().enumerate() {
@@ -237,7 +238,7 @@ impl Walker<'_> {
                 }
             }
             other => {
-                fields.last.add_unknown(label);
+                fields.last.add_unknown(if other == Value::Listing { LISTING_TEXT } else { label });
                 if splits {
                     fields.last.mark_splitting();
                 }

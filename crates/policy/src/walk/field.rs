@@ -93,7 +93,15 @@ impl Field {
         self.if_empty = Some(if_empty);
     }
 
+    /// Adds the process id of one of the shell's jobs.
+    pub fn add_job(&mut self) {
+        self.add_optional("0", Shape::Numeric);
+        self.arg.is_own_job = true;
+    }
+
     pub fn into_arg(mut self) -> Arg {
+        // With any other text beside it, a job's id becomes that of another process.
+        self.arg.is_own_job &= matches!(self.arg.text.as_str(), "0" | "-0");
         let Some(if_empty) = self.if_empty else { return self.arg };
         if !self.arg.is_known() {
             return self.arg;

@@ -11,6 +11,7 @@ use crate::paths::normalize;
 use crate::table::{Call, Role};
 
 const NAME_TESTS: [&str; 6] = ["-name", "-iname", "-path", "-ipath", "-wholename", "-iwholename"];
+const EXCLUDING_FLAGS: [&str; 6] = ["-not", "-prune", "-o", "-or", "-a", "-and"];
 /// With no flags but these, `find` acts on everything, or on every file.
 const UNSELECTIVE_FLAGS: [&str; 19] = [
     "-type",
@@ -82,6 +83,8 @@ impl Walker<'_> {
             Vec::new()
         });
         self.spend_bytes(found.iter().map(|path| path.text.len()).sum());
+        self.remember_find(call, &roots, &found);
+        let first_step = self.steps.len();
         if call.has_flag(&["-delete"]) {
             for path in &found {
                 self.use_path(path, Access::Delete, Extent::tree_if(finds_everything(call) || !path.is_known()));
@@ -99,6 +102,10 @@ impl Walker<'_> {
                 self.in_subshell(|walker| walker.walk_exec(call, command, path.clone(), &roots));
             }
         }
+        let is_deleted = |path: &Arg| self.step_that_deletes(path, first_step).is_some();
+        if finds_all_but_some(call) && (call.has_flag(&["-delete"]) || found.first().is_some_and(is_deleted)) {
+            self.note_emptied_roots(call, &roots);
+        }
 
         let prints_only_paths =
             call.exec_commands.is_empty() && !call.has_flag(&["-printf", "-ls", "-fprintf", "-fprint", "-fls"]);
@@ -107,6 +114,12 @@ impl Walker<'_> {
         } else {
             Value::Unknown
         };
+    }
+
+    fn note_emptied_roots(&mut self, call: &Call, roots: &[&Arg]) {
+        let contents: Vec<Arg> = roots.iter().map(|root| Arg::new(format!("{}/*", root.text), root.shape)).collect();
+        let deleted: Vec<&Arg> = roots.iter().copied().chain(&contents).collect();
+        self.note_deleted(&deleted, Extent::tree_if(finds_everything(call)));
     }
 
     fn walk_exec(&mut self, call: &Call, command: &[Arg], mut found: Arg, roots: &[&Arg]) {
@@ -149,11 +162,21 @@ fn finds_everything(call: &Call) -> bool {
     call.flags.iter().all(|flag| UNSELECTIVE_FLAGS.contains(&flag.name))
 }
 
+/// Whether all that it does to choose is to leave some names out.
+fn finds_all_but_some(call: &Call) -> bool {
+    let is_unselective =
+        |name: &&str| UNSELECTIVE_FLAGS.contains(name) || NAME_TESTS.contains(name) || EXCLUDING_FLAGS.contains(name);
+    let has_only_known_names = call.flags.iter().all(|flag| flag.first_value.as_ref().is_none_or(Arg::is_known));
+    call.flags.iter().map(|flag| &flag.name).all(is_unselective)
+        && has_only_known_names
+        && wanted_names(call).iter().all(|name| *name == "*")
+}
+
 /// Paths that stand for what a search finds: under each root, each name that it asks for. `None` if there are too many.
 fn found_paths(call: &Call, roots: &[&Arg]) -> Option<Vec<Arg>> {
     let mut names = wanted_names(call);
     if names.is_empty() {
-        names.push(if finds_everything(call) { "*" } else { "{}" });
+        names.push(if finds_all_but_some(call) { "*" } else { "{}" });
     }
     let has_unknown_root = call.has_flag(&["-files0-from"]) || !roots.iter().all(|root| root.is_known());
     if has_unknown_root {
@@ -184,7 +207,9 @@ fn wanted_names<'a>(call: &'a Call) -> Vec<&'a str> {
     let word = |index: usize| call.args.get(index).map_or("", |arg| arg.text.as_str());
     let mut names = Vec::new();
     for flag in call.flags.iter().filter(|flag| NAME_TESTS.contains(&flag.name)) {
-        let is_excluded = matches!(word(flag.index - 1), "!" | "-not") || word(flag.index + 2) == "-prune";
+        // Without the `-o`, `-name a -prune -exec …` acts on `a`.
+        let is_pruned = word(flag.index + 2) == "-prune" && matches!(word(flag.index + 3), "-o" | "-or");
+        let is_excluded = matches!(word(flag.index - 1), "!" | "-not") || is_pruned;
         let Some(pattern) = flag.first_value.as_ref().and_then(Arg::as_code) else { continue };
         // The pattern of `-path` starts with the root.
         let name = match pattern.trim_start_matches(['.', '/']).split_once('/') {

@@ -38,6 +38,7 @@ impl Walker<'_> {
             items.push(Arg::unknown_words(UNKNOWN_TEXT));
         }
         let is_list_exact = self.state.folders.len() == 1 && items.iter().all(Arg::is_exact);
+        let first_step = self.steps.len();
         for item in &items {
             if !self.spend(1) {
                 break;
@@ -55,6 +56,7 @@ impl Walker<'_> {
                 self.walk_until_stable(walk_body);
             }
         }
+        self.note_deleting_loop(&items, first_step);
     }
 
     /// Notes that a loop or a function may end in the present state.

@@ -8,6 +8,7 @@ mod awk;
 mod braces;
 mod builtins;
 mod command;
+mod environments;
 mod expand;
 mod field;
 mod files;
@@ -15,12 +16,15 @@ mod find;
 mod flow;
 mod glob;
 mod guesses;
+mod jobs;
 mod loops;
+mod losses;
 mod output;
 mod program;
 mod redirects;
 mod requests;
 mod scripts;
+mod searches;
 mod sed;
 mod shells;
 mod state;
@@ -35,6 +39,8 @@ use std::path::PathBuf;
 use std::rc::Rc;
 
 use command::IfUnlisted;
+use losses::RepositoryLook;
+use searches::Searches;
 use shelld_protocol::{Env, Syntax, shorten};
 use state::{Outcome, State};
 use variables::Export;
@@ -115,6 +121,8 @@ pub(crate) struct Walker<'a> {
     /// The merged states in which an error may have skipped the rest of a line.
     aborts: Option<State>,
     links: Vec<Link>,
+    searches: Searches<'a>,
+    repository_look: RepositoryLook,
     /// `exec` has replaced the shell's input.
     has_lost_input: bool,
     /// Some variable has been given text that would run a command if arithmetic met it.
@@ -145,6 +153,8 @@ impl<'a> Walker<'a> {
             jumps: None,
             aborts: None,
             links: Vec::new(),
+            searches: Searches::default(),
+            repository_look: RepositoryLook::default(),
             has_lost_input: false,
             has_command_in_variable: false,
             is_guessing_words: false,

@@ -1,5 +1,7 @@
 //! Works out what a program prints, for the substitutions and pipes that use it.
 
+use shelld_protocol::Syntax;
+
 use super::Walker;
 use crate::arg::{Arg, Value};
 use crate::table::{Call, Prints, Property, Role};
@@ -11,6 +13,9 @@ impl Walker<'_> {
             return Value::Download;
         }
         let Some(prints) = call.prints else { return Value::Unknown };
+        if prints == Prints::Names && self.lists_whole_workspace(call) {
+            return Value::Listing;
+        }
         // A flag that the entry does not list may change the output.
         if !call.unlisted.is_empty() || call.may_have_any_flag {
             return Value::Unknown;
@@ -19,6 +24,13 @@ impl Walker<'_> {
         let workspace = self.paths.workspace;
         match prints {
             Prints::Input if files.is_empty() && matches!(input, Value::Found { .. }) => input,
+            // A search for some names leaves few of a listing, but one for all other names leaves most.
+            Prints::Input if input == Value::Listing && (call.values.is_empty() || call.has_flag(&["-v"])) => input,
+            // zsh prints each job's command too, and any number in it would be taken for a process.
+            Prints::Jobs if self.syntax != Syntax::Zsh => Value::Jobs,
+            Prints::Names if call.entry.is_cmdlet() && files.iter().all(|file| file.is_known()) => {
+                self.paths_under(&files)
+            }
             Prints::Same if files.is_empty() => input,
             Prints::Word => Value::Word,
             Prints::Program if call.operands().all(|name| name.is_exact() && !name.text.contains('/')) => {
@@ -38,6 +50,16 @@ impl Walker<'_> {
             }
             _ => Value::Unknown,
         }
+    }
+
+    fn lists_whole_workspace(&self, call: &Call) -> bool {
+        if call.has_flag(&["-filter", "-include"]) {
+            return false;
+        }
+        let here = Arg::exact(".");
+        let listed = call.with_role(Role::Read).next().unwrap_or(&here);
+        let is_workspace = |path: std::path::PathBuf| self.paths.real_path(&path) == self.paths.workspace;
+        self.stands_for_whole_workspace(listed) || self.absolute_path(listed).is_some_and(is_workspace)
     }
 
     /// In the paths that it gives, `{}` stands for any name.

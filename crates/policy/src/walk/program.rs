@@ -2,13 +2,15 @@
 
 use std::cell::OnceCell;
 
+use shelld_protocol::Syntax;
+
 use super::files::{Extent, is_stream};
 use super::requests::method_of;
 use super::state::{Folder, Outcome};
 use super::{Input, Walker};
-use crate::arg::{Arg, Shape, UNKNOWN_TEXT, Value};
+use crate::arg::{Arg, LISTING_TEXT, Shape, UNKNOWN_TEXT, Value};
 use crate::bounds::Bound;
-use crate::effect::{Access, Effect, Forbidden, Opaque, Other, Protected};
+use crate::effect::{Access, Effect, Forbidden, Loss, Opaque, Other, Protected};
 use crate::file_url;
 use crate::http_method::Method;
 use crate::step::GrantWidth;
@@ -46,9 +48,13 @@ impl Walker<'_> {
             Some(Handler::Find) => self.walk_find(call),
             Some(Handler::Xargs) => self.walk_xargs(call),
             Some(Handler::Shell) => self.walk_shell(call),
+            Some(Handler::Kill) => self.walk_kill(call),
             None => {
                 self.add_value_effects(call, &shell_folders);
+                self.note_lost_files(call);
                 self.output = self.output_of(call);
+                let piped_paths = self.use_piped_paths(call);
+                self.walk_search(call, &piped_paths);
                 outcome = self.walk_rest(call);
             }
         }
@@ -56,6 +62,29 @@ impl Walker<'_> {
             self.state.folders = shell_folders;
         }
         outcome.unwrap_or_else(|| self.unchanged())
+    }
+
+    /// In PowerShell, a command that is given no path takes those that are piped into it. Gives them.
+    fn use_piped_paths(&mut self, call: &Call) -> Vec<Arg> {
+        let Input::Pipe(input) = &self.input else { return Vec::new() };
+        if self.syntax != Syntax::PowerShell || call.has_role(Role::Delete) || call.has_role(Role::Read) {
+            return Vec::new();
+        }
+        let found = |path: &str| Arg::new(path, Shape::Found { may_split: false });
+        let paths = match input {
+            Value::Found { paths, .. } => paths.iter().map(|path| found(path)).collect(),
+            Value::Listing => vec![found("{}")],
+            _ => vec![Arg::unknown(UNKNOWN_TEXT)],
+        };
+        if call.entry.deletes_operands() {
+            if *input == Value::Listing {
+                self.add_effect(Loss::Workspace);
+            }
+            for path in &paths {
+                self.use_path(path, Access::Delete, Extent::tree_if(call.has(Property::Recursive)));
+            }
+        }
+        paths
     }
 
     /// Notes the arguments that the entry does not list, and the values that could turn out to be such arguments.
@@ -70,7 +99,9 @@ impl Walker<'_> {
             let unknown = call.args.iter().find(|arg| !arg.is_known());
             let inexact = call.args.iter().find(|arg| !arg.is_exact());
             match unknown.or(inexact) {
-                Some(arg) if arg.text == UNKNOWN_TEXT => self.add_effect(Other::ArgumentsFromInput),
+                Some(arg) if arg.text == UNKNOWN_TEXT || arg.text == LISTING_TEXT => {
+                    self.add_effect(Other::ArgumentsFromInput)
+                }
                 arg => self.add_effect(Other::UnknownValueMayBeFlag(arg.map(Arg::short_text).unwrap_or_default())),
             }
         } else if !call.entry.has_only_read_flags
@@ -92,6 +123,7 @@ impl Walker<'_> {
                 Property::Install => self.add_effect(Other::Installs),
                 Property::Discard => self.add_effect(Other::DiscardsGitWork),
                 Property::System => self.add_effect(Other::ChangesSystem),
+                Property::StopsJob => self.add_effect(Other::StopsOwnJob),
                 Property::Admin => self.add_effect(Other::RunsAsOtherUser),
                 Property::Changes => self.add_effect(Other::ChangesLaterCommands),
                 Property::Unknown => self.add_effect(Other::HasUnnamedEffects),
@@ -240,7 +272,7 @@ impl Walker<'_> {
     fn assign_from_input(&mut self, call: &Call, name: &Arg) {
         let gets_whole_line = call.name == "read" && call.with_role(Role::Name).count() == 1;
         let value = match self.input.value() {
-            found @ Value::Found { .. } if gets_whole_line => found,
+            found @ (Value::Found { .. } | Value::Listing) if gets_whole_line => found,
             _ => Value::Unknown,
         };
         self.assign_by_name(name, value);

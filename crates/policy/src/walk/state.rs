@@ -65,6 +65,7 @@ impl State {
         match (self.assigned(name), &self.folders[..]) {
             (Some(value), _) => value.clone(),
             (None, [Some(folder)]) if name == "PWD" => Value::Text(folder.to_string_lossy().into()),
+            (None, _) if name == "!" => Value::Jobs,
             (None, _) if NAMES.variables.numeric.contains(name) => Value::Number,
             (None, _) if NAMES.variables.single_words.contains(name) => Value::Word,
             (None, _) => Value::Unknown,

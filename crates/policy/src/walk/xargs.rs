@@ -1,7 +1,7 @@
 //! Follows `xargs`, which runs a command with the items of its input.
 
 use super::{Input, Walker};
-use crate::arg::{Arg, Shape, UNKNOWN_TEXT, Value};
+use crate::arg::{Arg, LISTING_TEXT, Shape, UNKNOWN_TEXT, Value};
 use crate::effect::{Access, Opaque};
 use crate::table::{Call, Role};
 
@@ -25,6 +25,10 @@ impl Walker<'_> {
                 let shape = Shape::Found { may_split: may_split || splits_at_blanks };
                 paths.iter().map(|path| Arg::new(path, shape)).collect()
             }
+            Value::Jobs if splits_at_blanks && !call.has_flag(&["-a", "--arg-file", "-d", "--delimiter"]) => {
+                vec![Arg { is_own_job: true, ..Arg::number() }]
+            }
+            Value::Listing => vec![Arg::unknown_words(LISTING_TEXT)],
             other => {
                 let shape = Shape::Unknown { known_length: 0, splits: true, is_download: other == Value::Download };
                 vec![Arg::new(UNKNOWN_TEXT, shape)]

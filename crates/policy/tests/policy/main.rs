@@ -1,4 +1,4 @@
-//! Verdicts through the public interface. Commands here are only judged, never run, except by `oracle`.
+//! Verdicts through the public interface. Commands here are only judged, never run, except by `oracle` and some `searches`.
 #![cfg(unix)]
 
 mod bounds;
@@ -10,14 +10,18 @@ mod generator;
 mod grants;
 mod hosts;
 mod input;
+mod jobs;
 mod large;
 mod links;
+mod losses;
 mod methods;
 mod oracle;
 mod outside;
 mod pasted;
 mod paths;
 mod rules;
+mod runtimes;
+mod searches;
 mod shells;
 mod systems;
 mod table;

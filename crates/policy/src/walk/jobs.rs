@@ -1,0 +1,66 @@
+//! Tells whether `kill` reaches only the caller's own jobs.
+
+use super::Walker;
+use crate::arg::Arg;
+use crate::effect::Other;
+use crate::table::Call;
+
+/// The flags that take the signal as the next word.
+const SIGNAL_FLAGS: [&str; 3] = ["-s", "-n", "--signal"];
+
+impl Walker<'_> {
+    pub(super) fn walk_kill(&mut self, call: &Call) {
+        let args = &call.args[1..];
+        let targets: Vec<&Arg> = if call.entry.is_cmdlet() {
+            if !call.unlisted.is_empty() {
+                self.add_effect(Other::ChangesSystem);
+                return;
+            }
+            call.values.iter().map(|(_, arg)| arg).collect()
+        } else {
+            if matches!(args.first(), Some(flag) if flag.text == "-l") && args.iter().skip(1).all(is_number) {
+                return;
+            }
+            without_signal(args).iter().collect()
+        };
+        if !targets.is_empty() && targets.iter().all(|target| self.is_own_job(target)) {
+            self.add_effect(Other::StopsOwnJob);
+        } else {
+            self.add_effect(Other::ChangesSystem);
+        }
+    }
+
+    fn is_own_job(&self, target: &Arg) -> bool {
+        if target.is_own_job {
+            return true;
+        }
+        if !target.is_exact() {
+            return false;
+        }
+        if target.text.starts_with('%') {
+            return true;
+        }
+        // With a dash it is the group that the process leads. Some programs read a leading zero as octal.
+        let digits = target.text.strip_prefix('-').unwrap_or(&target.text);
+        let is_decimal = digits.starts_with(|first| matches!(first, '1'..='9'));
+        is_decimal && digits.parse().is_ok_and(|pid| pid > 1 && (self.context.is_own_process)(pid))
+    }
+}
+
+fn is_number(arg: &Arg) -> bool {
+    arg.is_exact() && arg.text.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+/// The arguments after the signal and `--`. Only the first can name a signal, so the `-1` of `-9 -1` stays.
+fn without_signal(args: &[Arg]) -> &[Arg] {
+    let is_signal = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_alphanumeric());
+    let rest = match args {
+        [flag, signal, rest @ ..] if SIGNAL_FLAGS.contains(&flag.text.as_str()) && signal.is_exact() => rest,
+        [flag, rest @ ..] if flag.is_exact() && flag.text.strip_prefix('-').is_some_and(is_signal) => rest,
+        _ => args,
+    };
+    match rest {
+        [dashes, targets @ ..] if dashes.text == "--" => targets,
+        _ => rest,
+    }
+}

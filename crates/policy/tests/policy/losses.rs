@@ -1,0 +1,156 @@
+//! Wiping a database, emptying the workspace and deleting a nested repository.
+
+use crate::world::{World, assert_class_in, assert_outcome};
+
+const FILES: [&str; 12] = [
+    "artisan",
+    "manage.py",
+    "bin/rails",
+    "vendor/bin/sail",
+    "node_modules/.bin/prisma",
+    "node_modules/patched/.git/HEAD",
+    "src/a.py",
+    "build/a.o",
+    "build/_deps/fmt-src/.git/HEAD",
+    "notes.txt",
+    "libs/c/zlib/.git/HEAD",
+    "checkout/.git",
+];
+
+#[track_caller]
+fn assert_with_and_without_walls(expected: &str, commands: &[&str]) {
+    for world in [World::profile("workspace"), World::confined("")] {
+        assert_outcome(&world.with_files(FILES).context(), expected, commands);
+    }
+}
+
+#[test]
+fn wiping_a_database_asks() {
+    let commands = [
+        "php artisan migrate:fresh --seed",
+        "php -d memory_limit=1G artisan --env testing db:wipe",
+        "./vendor/bin/sail artisan migrate:refresh",
+        "bin/rails db:drop",
+        "RAILS_ENV=test bundle exec rake db:create db:schema:load",
+        "ruby bin/rails db:migrate VERSION=0",
+        "npx prisma migrate reset --force",
+        "npx -y prisma@6 db push --accept-data-loss",
+        "pnpm prisma db push --force-reset",
+        "node_modules/.bin/prisma migrate reset",
+        "echo 'DROP TABLE a;' | npx prisma db execute --stdin",
+        "./manage.py flush",
+        "uv run python manage.py migrate --database other shop zero",
+        "poetry run django-admin reset_db",
+        "python -m django flush",
+        "python -mdjango flush",
+        "alembic -c a.ini downgrade base",
+        "node node_modules/typeorm/cli.js schema:drop",
+        "yarn sequelize db:drop",
+        "bunx knex migrate:rollback --all",
+        "mix do ecto.drop, ecto.create",
+        "dotnet ef database drop -f",
+        "cargo sqlx database reset",
+        "./gradlew flywayClean",
+        "php bin/console doctrine:database:drop --force",
+        "npm run db:reset",
+        "mise exec -- supabase db reset",
+        "dropdb -h localhost shop",
+        "mysqladmin -u root drop shop",
+        "redis-cli -n 2 flushall",
+        "psql -c 'select 1; drop schema public cascade'",
+        "mysql -e'TRUNCATE users'",
+        "sqlite3 app.db 'DELETE FROM users'",
+        "sqlite3 app.db <<E\nbegin;\nDROP TABLE a;\nE",
+        "mongosh --eval 'db.dropDatabase()'",
+        "sh -c 'cd src && rails db:reset'",
+    ];
+    assert_with_and_without_walls("ask", &commands);
+    let reason = World::profile("workspace").judge(shelld_protocol::Action::command("rake db:drop")).verdict.reason;
+    assert!(reason.contains("can wipe a database"), "{reason}");
+    assert_outcome(&World::confined("").context(), "ask outside", &["docker compose down -v"]);
+}
+
+#[test]
+fn the_harmless_verbs_of_database_tools_do_not_ask() {
+    let commands = [
+        "php artisan migrate",
+        "php artisan help migrate:fresh",
+        "php artisan migrate:fresh --help",
+        "bin/rails db:migrate db:seed",
+        "rake -T db:drop",
+        "npx prisma migrate dev --name reset",
+        "npx prisma db push",
+        "python manage.py test flush",
+        "python manage.py migrate shop 0002",
+        "alembic downgrade -1",
+        "sqlite3 app.db \"select * from log where text = 'drop table a'\"",
+        "sqlite3 app.db 'delete from users where id = 1'",
+        "grep rails db:drop",
+        "git commit -m 'rails db:drop'",
+        "make clean",
+    ];
+    assert_with_and_without_walls("allow", &commands);
+}
+
+#[test]
+fn emptying_the_workspace_asks() {
+    let commands = [
+        "rm -rf *",
+        "rm -f ./*",
+        "rm -rf -- */",
+        "rm -rf \"$PWD\"/*",
+        "rm -rf $(pwd)/{*,.cache}",
+        "rm -rf [a-z]*",
+        "cd src && rm -rf ../*",
+        "find . -delete",
+        "find * -delete",
+        "find . -mindepth 1 -delete",
+        "find . -mindepth 1 -maxdepth 1 ! -name .git -exec rm -rf {} +",
+        "find . -path ./.git -prune -o -type f -print0 | xargs -0 rm",
+        "ls | xargs rm -rf",
+        "ls -A | grep -v keep | xargs -I{} rm -rf ./{}",
+        "rm -rf $(ls -A)",
+        "ls | while read f; do rm -rf \"$f\"; done",
+        "for f in *; do rm -rf \"$f\"; done",
+        "echo * | xargs rm -rf",
+        "git rm -r :/",
+        "git rm -rf .",
+        "git rm -r '*'",
+        "mv * /tmp/",
+        "rsync -a --delete /tmp/empty/ .",
+    ];
+    assert_with_and_without_walls("ask", &commands);
+    let commands = ["Remove-Item * -Recurse -Force", "Remove-Item -Path .\\* -Recurse", "gci | Remove-Item -Recurse"];
+    assert_class_in(&mut World::new("").with_files(FILES), "pwsh", "beyond", &commands);
+}
+
+#[test]
+fn deleting_a_nested_repository_asks() {
+    let commands =
+        ["rm -rf libs/c/zlib", "rm -r libs/", "rm -rf libs/*", "rm -rf checkout", "find libs -type f -exec rm {} +"];
+    assert_with_and_without_walls("ask", &commands);
+}
+
+#[test]
+fn deleting_some_files_does_not_ask() {
+    let commands = [
+        "rm -rf build node_modules",
+        "rm -rf build/*",
+        "cd build && rm -rf *",
+        "rm -f *.txt",
+        "rm -rf [Bb]*",
+        "rmdir *",
+        "mv * src/",
+        "mv libs third_party",
+        "for f in *; do mv \"$f\" \"old-$f\"; done",
+        "find . -name '*.o' -delete",
+        "find . -name node_modules -prune -exec rm -rf {} +",
+        "find . -type f -exec rm {}.bak \\;",
+        "find . -mindepth 1 -type d -exec rmdir {} +",
+        "find . -type d -empty -delete",
+        "find build -mindepth 1 -delete",
+        "rsync -a --delete src/ build/",
+    ];
+    assert_with_and_without_walls("allow", &commands);
+    assert_class_in(&mut World::new(""), "pwsh", "project", &["gci -Recurse -Filter '*.o' | Remove-Item"]);
+}
