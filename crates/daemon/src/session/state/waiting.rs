@@ -20,6 +20,8 @@ const MAX_FRAME_TIMER: Duration = Duration::from_millis(300);
 const MAX_STEP_TIMER: Duration = Duration::from_millis(1100);
 /// After Escape, a timer up to this long may be the wait for the rest of a key. Editors' idle timers are longer.
 const MAX_ESCAPE_TIMER: Duration = Duration::from_millis(2500);
+/// After Escape, so many timers of one thread are waited for in a row.
+const MAX_TIMERS_AFTER_ESCAPE: u32 = 3;
 /// The kernel may let a timer run this much longer.
 const TIMER_SLACK: Duration = Duration::from_millis(4);
 /// Output that follows sooner than this belongs to the same frame.
@@ -86,6 +88,8 @@ pub struct Observations {
 struct AwaitedTimer {
     length: Duration,
     due_at: Duration,
+    /// How many of the thread's timers have been waited for, with this one.
+    count: u32,
 }
 
 #[derive(Debug)]
@@ -199,12 +203,19 @@ impl Observations {
         let mut is_pending = false;
         for timer in self.relevant_timers(look, reader).collect::<Vec<_>>() {
             let length = length(timer);
-            let is_new = match self.timers.get(&timer.thread) {
-                Some(awaited) => length > awaited.length + TIMER_SLACK,
+            let awaited = self.timers.get(&timer.thread);
+            let is_new = match awaited {
+                Some(awaited) if length > awaited.length + TIMER_SLACK => true,
+                // A thread shows only its next timer, behind which the one for Escape may be hidden.
+                Some(awaited) if look.probe.after_escape && started >= awaited.due_at => {
+                    length != awaited.length && awaited.count < MAX_TIMERS_AFTER_ESCAPE
+                }
+                Some(_) => false,
                 None => self.timers.len() < MAX_AWAITED_TIMERS,
             };
             if is_new {
-                self.timers.insert(timer.thread, AwaitedTimer { length, due_at: ended + length + TIMER_SLACK });
+                let count = awaited.map_or(1, |awaited| awaited.count + 1);
+                self.timers.insert(timer.thread, AwaitedTimer { length, due_at: ended + length + TIMER_SLACK, count });
             }
             is_pending |= self.timers.get(&timer.thread).is_some_and(|awaited| started < awaited.due_at);
         }
@@ -314,6 +325,17 @@ mod tests {
             let waits_at = first_wait(screen, after_escape, |_| polling(Some((TimerKind::Terminal, timer_ms))));
             assert_eq!(waits_at, Some(expected_ms), "{screen:?} with {timer_ms} ms, Escape: {after_escape}");
         }
+    }
+
+    #[test]
+    fn the_timer_for_escape_is_waited_for_behind_an_earlier_one() {
+        let full_screen = Modes { alternate: true, ..Modes::default() };
+        let next_timer = |ms| match ms {
+            0..320 => 320,
+            320..500 => 180,
+            _ => 15_000,
+        };
+        assert_eq!(first_wait(full_screen, true, |ms| polling(Some((TimerKind::Terminal, next_timer(ms))))), Some(500));
     }
 
     #[test]
