@@ -19,8 +19,8 @@ use crate::util::sync::lock;
 const GREETING_TIMEOUT: Duration = Duration::from_millis(500);
 
 enum Found {
-    Adopted(Adopted),
-    Silent(SilentKeeper),
+    Adopted(Box<Adopted>),
+    Silent(Box<SilentKeeper>),
 }
 
 pub async fn adopt_all(table: &Arc<Table>) {
@@ -31,7 +31,7 @@ pub async fn adopt_all(table: &Arc<Table>) {
     for task in tasks {
         match task.await {
             Ok(Some(Found::Adopted(adopted))) => adopted.enter(table).await,
-            Ok(Some(Found::Silent(keeper))) => adopt_later(table, keeper),
+            Ok(Some(Found::Silent(keeper))) => adopt_later(table, *keeper),
             Ok(None) | Err(_) => {}
         }
     }
@@ -73,10 +73,10 @@ async fn contact(services: Arc<Services>, candidate: Candidate) -> Option<Found>
         let mut connection = new.read_greeting().map(Result::ok).boxed();
         match timeout(GREETING_TIMEOUT, &mut connection).await {
             Ok(connected) => keeper = connected,
-            Err(_) => return Some(Found::Silent(SilentKeeper { candidate, pid, connection })),
+            Err(_) => return Some(Found::Silent(Box::new(SilentKeeper { candidate, pid, connection }))),
         }
     }
-    adopt(services, candidate, keeper).await.map(Found::Adopted)
+    adopt(services, candidate, keeper).await.map(Box::new).map(Found::Adopted)
 }
 
 /// Closes each run that is still open and belongs to no keeper.
