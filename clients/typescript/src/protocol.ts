@@ -257,6 +257,8 @@ export interface Created {
   name?: string;
   /** The shell's process id. */
   pid: number;
+  /** What was left out of the rc files, and why. */
+  rc_note?: string;
   session: SessionId;
   /** The workspace after widening. */
   workspace: string;

@@ -144,6 +144,8 @@ result! {
     }
     optional {
         name: String,
+        /// What was left out of the rc files, and why.
+        rc_note: String,
     }
     flags {
         /// The session is inside the walls.

@@ -134,7 +134,8 @@ pub fn created(created: &Created) -> String {
     let session = created.name.as_ref().unwrap_or(&created.session.0);
     let cwd = created.cwd.display();
     let evicted: String = created.evicted.iter().map(|old| format!("; {old} was closed to make room")).collect();
-    format!("[session {session} is idle in {cwd}: pass it to terminal_run{evicted}]")
+    let rc_note = created.rc_note.as_ref().map(|note| format!("; {}", escape(note))).unwrap_or_default();
+    format!("[session {session} is idle in {cwd}: pass it to terminal_run{evicted}{rc_note}]")
 }
 
 pub fn sessions(rows: &[SessionRow], workspace: &Path) -> String {

@@ -48,5 +48,8 @@ fn print_created(created: &Created) -> Result<()> {
     for session in &created.evicted {
         show::note(format_args!("session {session} was closed to make room; `create --pin` spares a shell"));
     }
+    if let Some(note) = &created.rc_note {
+        show::note(format_args!("{}", escape(note)));
+    }
     show::line(escape(&created.session.0))
 }

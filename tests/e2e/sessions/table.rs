@@ -1,4 +1,5 @@
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 
 use crate::support::*;
 
@@ -30,8 +31,10 @@ fn a_shell_that_fails_to_start_evicts_nothing() {
     daemon.set_config("max_sessions = 1");
     let mut client = daemon.start();
     let shell = client.create_shell(json!({}));
-    fs::write(daemon.home.join(".bashrc"), "echo giving up; exit 1").unwrap();
-    assert_has(&client.fails("spawn_failed", "create", json!({})).message, "giving up");
+    let broken = daemon.home.join("bash");
+    fs::write(&broken, "#!/bin/sh\necho giving up; exit 1").unwrap();
+    fs::set_permissions(&broken, fs::Permissions::from_mode(0o755)).unwrap();
+    assert_has(&client.fails("spawn_failed", "create", json!({ "shell": broken })).message, "giving up");
     assert_eq!(
         column(client.ok("list", json!({ "ended": true }))["sessions"].as_array().unwrap(), "session"),
         json!([shell])

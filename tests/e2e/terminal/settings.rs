@@ -3,16 +3,10 @@
 use std::fs;
 
 use super::shells::{check, for_each_installed};
+use super::start_up::with_rc;
 use crate::support::*;
 
 const SHELLS: &[&str] = &["bash", "zsh", "dash"];
-
-/// Writes the shell's rc file, and gives the params that make it load that.
-fn with_rc(daemon: &TestDaemon, shell: &str, rc: &str) -> Value {
-    let file = daemon.home.join(format!(".{shell}rc"));
-    fs::write(&file, format!("{rc}\n")).unwrap();
-    json!({ "shell": shell, "rc": true, "env": { "ENV": file } })
-}
 
 /// Tests one live shell that got the `setting` from its rc file, and one that got it from a command.
 fn from_rc_and_command(shells: &[&str], setting: &str, test: impl Fn(&TestDaemon, &mut Rpc, &str)) {

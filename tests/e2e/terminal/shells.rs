@@ -162,14 +162,15 @@ fn themes_and_noisy_rc_files_stay_out_of_the_output_and_history_is_untouched() {
 }
 
 #[test]
-fn an_rc_file_that_hangs_gives_an_error_with_what_it_printed() {
-    for_each_installed(&["bash", "zsh"], |daemon, shell| {
-        daemon.set_config("start_timeout_ms = 2000");
-        fs::write(daemon.home.join(format!(".{shell}rc")), "echo $$ >~/pid; echo 'Update now?'; read answer").unwrap();
-        let error = daemon.start().fails("spawn_failed", "create", json!({ "shell": shell }));
-        for part in ["Update now?", "rc: false"] {
-            assert_has(&error.message, part);
-        }
+fn an_rc_file_that_hangs_is_left_out_and_what_it_printed_is_shown() {
+    for_each_installed(&["bash"], |daemon, _| {
+        daemon.set_config("start_timeout_ms = 3000");
+        fs::write(daemon.home.join(".bashrc"), "echo $$ >~/pid; echo connecting; sleep 600").unwrap();
+        let mut client = daemon.start();
+        let created = client.ok("create", json!({}));
+        assert_has(text(&created["rc_note"]), "start_timeout_ms");
+        assert_has(text(&created["rc_note"]), "connecting");
+        check(&mut client, text(&created["session"]), &[("echo up", "up\n", 0)]);
         let pid = fs::read_to_string(daemon.home.join("pid")).unwrap();
         assert!(!shelld_os::is_alive(pid.trim().parse().unwrap()));
     });

@@ -28,6 +28,18 @@ fn every_live_shell_keeps_its_state_and_is_confined() {
 }
 
 #[test]
+fn rc_files_load_inside_and_move_no_command() {
+    let mut site = confined_site!();
+    site.write("here", "yes\n");
+    site.write("~/.profile", "export FROM=profile; cd /");
+    site.write("~/.bashrc", "cd; exec sh");
+    let session = site.shell();
+    for params in [json!({ "session": session }), json!({ "rc": true }), json!({ "rc": true, "tty": false })] {
+        assert_output(&site.job_with("echo $FROM; cat here", params), "profile\nyes\n", 0);
+    }
+}
+
+#[test]
 fn a_run_on_pipes_is_confined() {
     let mut site = confined_site!();
     let reply = site.job_with("echo out; touch ~/made", json!({ "tty": false }));

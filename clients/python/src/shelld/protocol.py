@@ -319,6 +319,8 @@ class Created(TypedDict):
     name: NotRequired[str]
     pid: int
     """The shell's process id."""
+    rc_note: NotRequired[str]
+    """What was left out of the rc files, and why."""
     session: SessionId
     workspace: str
     """The workspace after widening."""

@@ -3,34 +3,27 @@
 use std::ffi::OsString;
 use std::hash::{DefaultHasher, Hash};
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use shelld_keeper::channel::{FIRST_VERSION_WITH_STDIN, FIRST_VERSION_WITH_WALLS};
 use shelld_protocol::{RpcError, SESSION_VARIABLE};
 use shelld_terminal::command_note;
-use tokio::time::timeout;
 
 use super::changes::{self, SessionRecording};
 use super::handle::Session;
 use super::interrupt::interrupt_at;
 use super::keeper::KeeperRequest;
 use super::launch_plan::{LaunchPlan, SessionKind};
-use super::read::{self, ReplyOptions, Selection};
+use super::readiness::wait_until_ready;
 use super::secrets::as_text;
 use super::spare::spare_or_new_keeper;
 use super::start_failure::start_failure;
-use super::state::{Phase, SessionState};
+use super::state::SessionState;
 use super::table::{Reservation, Table};
 use super::time_limit::send_time_limit;
 use super::walls::barriers::{after_end, after_start, before_start, follow_command};
 use crate::approval::{Approved, Description, Request, RequestKind};
 use crate::store::{RunRecord, SessionRecord, Write};
-
-/// An rc file that has been waiting for input this long will not get any.
-const RC_PROMPT_TIMEOUT: Duration = Duration::from_secs(3);
-const START_PROBE_INTERVAL: Duration = Duration::from_millis(250);
-/// How much of what a failed start printed goes into the error.
-const SHOWN_OUTPUT_BYTES: usize = 2000;
 
 /// A request to start a session. It holds the session's slot in the table.
 pub struct NewSession<'a> {
@@ -147,8 +140,8 @@ impl Approved<NewSession<'_>> {
         let recording = recording.map(|recording| SessionRecording::new(&session, recording));
 
         let mut started = request.start_shell(&session, run.as_ref()).await;
-        if started.is_ok() && !plan.is_one_shot() {
-            started = wait_until_ready(&session).await.map_err(|problem| explain_rc_failure(&session, &problem));
+        if started.is_ok() && (plan.rc || !plan.is_one_shot()) {
+            started = wait_until_ready(&session).await;
         }
         if let Err(problem) = started {
             table.discard(&session).await;
@@ -176,43 +169,5 @@ impl Approved<NewSession<'_>> {
         }
         table.keepers.refill(&table.services.paths);
         Ok(session)
-    }
-}
-
-/// Waits until a live shell has loaded its rc files.
-async fn wait_until_ready(session: &Session) -> Result<(), String> {
-    let start_timeout = session.services.config.start_timeout();
-    let deadline = Instant::now() + start_timeout;
-    loop {
-        let loaded = session.wait_until(|state| state.phase != Phase::Starting);
-        if timeout(START_PROBE_INTERVAL, loaded).await.is_err() {
-            session.probe().await;
-        }
-        let state = session.state();
-        if state.has_exited() {
-            return Err("it exited".into());
-        }
-        if state.phase != Phase::Starting {
-            return Ok(());
-        }
-        if state.waiting_for.is_some() && state.last_activity.elapsed() >= RC_PROMPT_TIMEOUT {
-            return Err("an rc file is waiting for input, or has started another shell".into());
-        }
-        if Instant::now() >= deadline {
-            let ms = start_timeout.as_millis();
-            return Err(format!("its rc files took over {ms} ms (`start_timeout_ms` in config.toml)"));
-        }
-    }
-}
-
-fn explain_rc_failure(session: &Session, problem: &str) -> String {
-    let options = ReplyOptions { max_bytes: SHOWN_OUTPUT_BYTES, ..ReplyOptions::default() };
-    let output =
-        read::reply(session, &Selection::default(), &options, None).map(|reply| reply.output).unwrap_or_default();
-    let advice = "Pass `rc: false` to skip the rc files.";
-    if output.trim().is_empty() {
-        format!("{problem}. {advice} It printed nothing.")
-    } else {
-        format!("{problem}. {advice} It printed:\n{}", output.trim_end())
     }
 }

@@ -13,7 +13,7 @@ use crate::approval::Placement;
 use crate::cell::{CellPlan, Lease};
 use crate::client_files::ClientFiles;
 use crate::services::Services;
-use crate::shell::{EXPORTS_FILE, Environment, Invocation, Shell, StartContext, write_files};
+use crate::shell::{EXPORTS_FILE, Environment, Invocation, LOADING_FILE, Shell, StartContext, write_files};
 use crate::store::{LOG_FORMAT, RunRecord, SessionRecord, run_number};
 use crate::util::{ids, validate};
 use crate::workspace::Workspace;
@@ -144,6 +144,11 @@ impl LaunchPlan {
         }
     }
 
+    /// Says whether the rc files were to be loaded until now.
+    pub fn leave_out_rc(&mut self) -> bool {
+        std::mem::take(&mut self.rc)
+    }
+
     fn wants_outside(&self) -> bool {
         matches!(self.kind, SessionKind::OneShot { wants_outside: true, .. })
     }
@@ -249,10 +254,15 @@ impl LaunchPlan {
         let is_confined = record.row.confined;
         let shell = self.shell_for(!is_confined);
         let mut environment = self.environment_for(is_confined);
+        if let SessionKind::OneShot { command, .. } = &self.kind {
+            environment.choose_git_editor(command);
+        }
         let context = StartContext {
             shell: &shell.path,
             folder: if is_confined { Path::new(shelld_cell::SESSION_FOLDER) } else { &folder },
             terminal: if is_confined { Path::new(shelld_cell::TERMINAL) } else { terminal },
+            workspace: &self.workspace,
+            cwd: &self.cwd,
             nonce: &self.nonce,
             rc: self.rc,
             environment: &environment,
@@ -317,6 +327,9 @@ impl LaunchPlan {
             readable_files: invocation.files.iter().map(|(name, _)| name.to_string()).collect(),
             writable_files: Vec::new(),
         };
+        if let Some(index) = confinement.readable_files.iter().position(|name| name == LOADING_FILE) {
+            confinement.writable_files.push(confinement.readable_files.remove(index));
+        }
         if !self.is_one_shot() {
             confinement.readable_files.extend([SHELL_INPUT.into(), COMMAND_FILE.into()]);
             confinement.writable_files.push(EXPORTS_FILE.into());

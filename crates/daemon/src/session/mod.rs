@@ -39,6 +39,7 @@ mod present_shell;
 mod processes;
 mod python_block;
 pub mod read;
+mod readiness;
 mod recovery;
 mod resize;
 mod restore;

@@ -1,9 +1,10 @@
 //! bash.
 
 use super::bourne::{BourneShell, ScriptLoader};
+use super::scripts;
 
 pub const BASH: BourneShell = BourneShell {
-    one_shot_script: include_str!("once.bash"),
+    scripts: &scripts::BASH,
     loader: ScriptLoader::RcFileArgument,
     live_args: &["--noediting", "-i", "-s"],
     no_rc_args: &["--norc"],

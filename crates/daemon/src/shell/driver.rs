@@ -13,6 +13,8 @@ pub const MAX_ARGUMENT_BYTES: usize = if cfg!(windows) { 8 << 10 } else { 100 <<
 /// The file in a confined shell's folder through which it passes its variables to a command outside.
 pub const EXPORTS_FILE: &str = "exports";
 pub const EXPORTS_END: &str = "__shelld_exports=end";
+/// A one-shot that loads rc files empties this file of its folder when it has. Its scripts know the name too.
+pub const LOADING_FILE: &str = "loading";
 
 /// What a shell's script needs to know about its session.
 pub struct StartContext<'a> {
@@ -20,6 +22,9 @@ pub struct StartContext<'a> {
     /// The session's own folder.
     pub folder: &'a Path,
     pub terminal: &'a Path,
+    pub workspace: &'a Path,
+    /// The folder that the command was judged for. The shell returns to it if a start-up file moves.
+    pub cwd: &'a Path,
     pub nonce: &'a str,
     /// Whether to load the user's rc files.
     pub rc: bool,
@@ -38,6 +43,11 @@ pub struct Invocation {
 impl Invocation {
     pub fn add_args(&mut self, args: &[&str]) {
         self.args.extend(args.iter().map(|arg| arg.to_string()));
+    }
+
+    /// Has the daemon watch a one-shot until it has emptied [`LOADING_FILE`].
+    pub fn add_loading_file(&mut self) {
+        self.files.push((LOADING_FILE, b"1".into()));
     }
 }
 

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use shelld_cell::channel::Proxy;
 use shelld_protocol::{Env, RpcError};
 
+use super::git_editor::{self, may_edit_with_git};
 use crate::client_files::ClientFiles;
 
 /// These keep programs from waiting on a pager or an editor that nobody asked for.
@@ -15,10 +16,23 @@ const DEFAULTS: [(&str, &str); 6] = [
     ("TERM", "xterm-256color"),
     ("PAGER", "cat"),
     ("GIT_PAGER", "cat"),
-    ("GIT_EDITOR", ":"),
+    ("GIT_EDITOR", git_editor::NO_EDITOR),
     ("GIT_MERGE_AUTOEDIT", "no"),
     ("GIT_TERMINAL_PROMPT", "0"),
 ];
+/// Without these, their programs use `PAGER`.
+const OTHER_PAGERS: [&str; 9] = [
+    "MANPAGER",
+    "BAT_PAGER",
+    "DELTA_PAGER",
+    "AWS_PAGER",
+    "SYSTEMD_PAGER",
+    "GH_PAGER",
+    "GLAB_PAGER",
+    "PSQL_PAGER",
+    "JJ_PAGER",
+];
+const SEQUENCE_EDITOR: &str = "GIT_SEQUENCE_EDITOR";
 /// These describe the client's own terminal or service, and would mislead programs in a session.
 const NOT_INHERITED: &[&str] = &[
     "COLUMNS",
@@ -59,7 +73,11 @@ const DEFAULTS_INSIDE_WALLS: [(&str, &str); 3] =
 const FALLBACK_PATH: &str = "/usr/local/bin:/usr/bin:/bin";
 
 #[derive(Debug, Clone)]
-pub struct Environment(BTreeMap<OsString, OsString>);
+pub struct Environment {
+    variables: BTreeMap<OsString, OsString>,
+    /// The names in the call's own layer.
+    given: Vec<String>,
+}
 
 impl Environment {
     /// Builds the first two layers.
@@ -71,17 +89,19 @@ impl Environment {
             }
             None => std::env::vars_os().collect(),
         };
-        for name in NOT_INHERITED {
+        for name in NOT_INHERITED.iter().chain(&OTHER_PAGERS) {
             variables.remove(OsStr::new(name));
         }
         for (name, value) in DEFAULTS {
             variables.insert(name.into(), value.into());
         }
+        variables.insert(git_editor::SCRIPT_VARIABLE.into(), git_editor::SCRIPT.as_str().into());
+        variables.entry(SEQUENCE_EDITOR.into()).or_insert(git_editor::EDITOR.into());
         let is_set = |name: &&str| variables.get(OsStr::new(name)).is_some_and(|value| !value.is_empty());
         if !LOCALE_VARIABLES.iter().any(is_set) {
             variables.insert("LANG".into(), UTF8_LOCALE.into());
         }
-        Ok(Self(variables))
+        Ok(Self { variables, given: Vec::new() })
     }
 
     /// Adds the call's own layer.
@@ -90,33 +110,51 @@ impl Environment {
         if cfg!(windows) {
             // Windows ignores case, so `PATH` must replace `Path`.
             let names: BTreeSet<OsString> = env.keys().map(|name| name.to_ascii_uppercase().into()).collect();
-            self.0.retain(|other, _| !names.contains(&other.to_ascii_uppercase()));
+            self.variables.retain(|other, _| !names.contains(&other.to_ascii_uppercase()));
         }
         for (name, value) in env {
             self.set(name, value);
+            self.given.push(name.clone());
         }
         Ok(())
     }
 
+    /// The variables that rc files must leave as they are. Only names that a shell can assign to are among them.
+    pub fn kept_names(&self) -> Vec<&str> {
+        let ours = DEFAULTS.iter().map(|(name, _)| *name).filter(|name| *name != "TERM");
+        let given =
+            self.given.iter().map(String::as_str).filter(|name| is_shell_name(name) && !VOLATILE.contains(name));
+        ours.chain(OTHER_PAGERS).chain([SEQUENCE_EDITOR]).chain(given).collect()
+    }
+
+    /// Gives a one-shot the editor that its `command` needs.
+    pub fn choose_git_editor(&mut self, command: &str) {
+        let is_given = self.given.iter().any(|name| name == "GIT_EDITOR");
+        if !is_given && may_edit_with_git(command) {
+            self.set("GIT_EDITOR", git_editor::EDITOR);
+        }
+    }
+
     /// Hashes all but the volatile variables.
     pub fn hash_stable(&self, hasher: &mut impl Hasher) {
-        let stable: Vec<_> = self.0.iter().filter(|(name, _)| !VOLATILE.iter().any(|other| name == other)).collect();
+        let stable: Vec<_> =
+            self.variables.iter().filter(|(name, _)| !VOLATILE.iter().any(|other| name == other)).collect();
         stable.hash(hasher);
     }
 
     pub fn get(&self, name: &str) -> Option<&OsStr> {
-        if let Some(value) = self.0.get(OsStr::new(name)) {
+        if let Some(value) = self.variables.get(OsStr::new(name)) {
             return Some(value);
         }
         if !cfg!(windows) {
             return None;
         }
-        let (_, value) = self.0.iter().find(|(other, _)| other.eq_ignore_ascii_case(name))?;
+        let (_, value) = self.variables.iter().find(|(other, _)| other.eq_ignore_ascii_case(name))?;
         Some(value)
     }
 
     pub fn set(&mut self, name: &str, value: impl Into<OsString>) {
-        self.0.insert(name.into(), value.into());
+        self.variables.insert(name.into(), value.into());
     }
 
     /// The daemon's own `PATH`, which stands in for that of a command that a client runs itself.
@@ -156,13 +194,13 @@ impl Environment {
     /// Inside the walls a proxy would hide which host is meant, so the warden uses it instead. `shared` can be written.
     pub fn adapt_to_walls(&mut self, shared: &[PathBuf]) {
         for name in PROXY_VARIABLES {
-            self.0.remove(OsStr::new(name));
+            self.variables.remove(OsStr::new(name));
         }
         if self.get("TMPDIR").is_some_and(|folder| !is_in_any(folder.as_ref(), shared)) {
-            self.0.remove(OsStr::new("TMPDIR"));
+            self.variables.remove(OsStr::new("TMPDIR"));
         }
         for (name, value) in DEFAULTS_INSIDE_WALLS {
-            self.0.entry(name.into()).or_insert(value.into());
+            self.variables.entry(name.into()).or_insert(value.into());
         }
     }
 
@@ -175,7 +213,7 @@ impl Environment {
     }
 
     pub fn into_pairs(self) -> Vec<(OsString, OsString)> {
-        self.0.into_iter().collect()
+        self.variables.into_iter().collect()
     }
 }
 
@@ -200,6 +238,11 @@ fn check_variables(param: &str, env: &Env) -> Result<(), RpcError> {
         }
     }
     Ok(())
+}
+
+fn is_shell_name(name: &str) -> bool {
+    let is_word = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+    is_word && !name.starts_with(|first: char| first.is_ascii_digit())
 }
 
 fn is_valid_name(name: &str) -> bool {

@@ -1,6 +1,6 @@
 # Makes an interactive bash take its commands from the private channel. Uses nothing newer than bash 3.2.
 # The daemon sets __shelld_nonce, _shell, _tty, _lines, _command_file, _folder and _rc above.
-# It adds traps.bash and start.bash below.
+# It puts the scripts for rc files before this, and traps.bash and start.bash after it.
 
 # A bash that takes over from another is started in POSIX mode, which loads no other rc file.
 [[ ${__shelld_init-} ]] && set +o posix && unset -v ENV __shelld_init
@@ -19,6 +19,7 @@ __shelld_begin() {
     builtin . "$__shelld_command_file"
     __shelld_running=1 __shelld_failure=
     builtin printf '\033]7711;%s;S;%s\007' "$__shelld_nonce" "$__shelld_run"
+    [[ $__shelld_hooks ]] && __shelld_catch_up
     [[ $__shelld_chores$__shelld_execs || $__shelld_command == *exit* ]] && __shelld_prepare
     return "$__shelld_status"
 }
@@ -26,12 +27,29 @@ __shelld_begin() {
 # May be repeated. With the number of a run that never began, says that it was interrupted.
 __shelld_end() {
     __shelld_last=$? __shelld_chores=1
-    [[ $__shelld_running ]] && __shelld_status=${__shelld_failure:-$__shelld_last} __shelld_running=
+    [[ $__shelld_running ]] && __shelld_status=${__shelld_failure:-$__shelld_last} __shelld_running= __shelld_has_run=1
     [[ ${1-} && $1 != "$__shelld_run" ]] && __shelld_run=$1 __shelld_status=130
     builtin unset -v __shelld_last && [[ ! ${__shelld_last-}${TMOUT+t}${PROMPT_COMMAND+c} ]] || __shelld_unlock
+    [[ $__shelld_hooks ]] && __shelld_follow
     builtin test "${PWD-}:${PATH-}" = "$__shelld_place" || __shelld_locate
     builtin printf '\033]7711;%s;E;%s;%s;%s\007' "$__shelld_nonce" "$__shelld_run" "$__shelld_status" "$__shelld_cwd"
     __shelld_rest
+}
+
+# A file that the hooks read may have changed since the last command.
+__shelld_catch_up() {
+    builtin local __shelld_judged_path="${PATH-}"
+    __shelld_chores=1
+    __shelld_run_hooks || [[ 1 ]]
+    [[ ${PATH-} == "$__shelld_judged_path" ]] || __shelld_check_path "$__shelld_judged_path" ||
+        __shelld_command=__shelld_refuse
+}
+
+# The hooks run before the PATH is reported, and not again for an end mark that is repeated.
+__shelld_follow() {
+    [[ $__shelld_has_run ]] || return 0
+    __shelld_has_run=
+    __shelld_run_hooks || [[ 1 ]]
 }
 
 __shelld_locate() {
@@ -130,6 +148,9 @@ __shelld_unlock() {
     # In POSIX mode no function can stand in for `unset`.
     [[ ${__shelld_last-} ]] && POSIXLY_CORRECT=1 && unset -f builtin && unset -v POSIXLY_CORRECT
     __shelld_repair
+    [[ ! ${__shelld_is_loading-} ]] || __shelld_after_rc || [[ 1 ]]
+    __shelld_collect_hooks || [[ 1 ]]
+    __shelld_takes_any_hook=
     # Only a new shell is rid of a read-only variable.
     builtin unset -v TMOUT PROMPT_COMMAND || __shelld_revive
 }

@@ -1,5 +1,5 @@
 # Makes an interactive PowerShell take its commands from the private channel.
-# The daemon sets $__shelld_nonce, _lines, _command_file and _rc above.
+# The daemon sets $__shelld_nonce, _lines, _command_file and _git_editor above.
 #
 # The host is given one line, a loop over the commands. Ctrl-C and `throw` end that loop, and the host then asks for
 # another line. Between commands of its own the host would add a newline to output that lacks one.
@@ -65,6 +65,7 @@ function global:__shelld_next {
     $__shelld.Line = $null
     $file = [IO.StreamReader]::new([IO.FileStream]::new($__shelld_command_file, 'Open', 'Read', 'ReadWrite'))
     $__shelld.Run, $encoded = $file.ReadLine().Split(' ')
+    if ($file.ReadLine() -eq 'git' -and $env:GIT_EDITOR -eq ':') { $env:GIT_EDITOR = $__shelld_git_editor }
     $file.Dispose()
     $command = [Text.Encoding]::UTF8.GetString([Convert]::FromBase64String($encoded))
     $__shelld.Code = $ExecutionContext.SessionState.PSVariable.GetValue('global:LASTEXITCODE')
@@ -94,13 +95,7 @@ function global:__shelld_host_line {
 # An empty prompt would be replaced by the default one, so it is a mark that means nothing.
 function global:__shelld_prompt { __shelld_mark '-' }
 
-if ($__shelld_rc) {
-    foreach ($__shelld_profile in $PROFILE.AllUsersAllHosts, $PROFILE.AllUsersCurrentHost, $PROFILE.CurrentUserAllHosts, $PROFILE.CurrentUserCurrentHost) {
-        if ([IO.File]::Exists($__shelld_profile)) {
-            try { . $__shelld_profile } catch { $Host.UI.WriteErrorLine("$_") }
-        }
-    }
-}
+#include load
 Microsoft.PowerShell.Core\Remove-Module PSReadLine -ErrorAction Ignore
 
 # An alias wins over a function, so a theme or a module that defines these later changes nothing.

@@ -2,7 +2,7 @@
 # The daemon sets __shelld_nonce, _shell, _tty, _lines, _command_file, _folder, _rc and _previous (the user's ENV).
 
 __shelld_run=0 __shelld_running=1 __shelld_status=0 __shelld_errexit= __shelld_allexport= __shelld_path=
-__shelld_execs= __shelld_on_int=- __shelld_on_exit= __shelld_leaving=
+__shelld_execs= __shelld_on_int=- __shelld_on_exit= __shelld_leaving= __shelld_builtin=command
 # exec.sh passes these, and so does __shelld_revive.
 case $# in 5) __shelld_run=$2 __shelld_rc=$3 __shelld_previous=$4 __shelld_shell=$5 ;; esac
 
@@ -110,6 +110,15 @@ __shelld_revive() {
         trap
         set +o
     } >|"$__shelld_folder/revival" || return 0
+    __shelld_start_again
+}
+
+__shelld_start_over() {
+    __shelld_after_rc
+    __shelld_start_again
+}
+
+__shelld_start_again() {
     __shelld_replace /usr/bin/env "__shelld_init=$__shelld_folder/init.sh" 'ENV=$__shelld_init' "$__shelld_shell" \
         -i -s "$__shelld_nonce" "$__shelld_run" '' "${ENV-}" "$__shelld_shell" <>"$__shelld_tty" >&0 2>&0
 }
@@ -128,20 +137,23 @@ set --
 unset ENV __shelld_init
 case $__shelld_previous in ?*) export ENV="$__shelld_previous" ;; esac
 __shelld_set_exit_trap ''
-# `||` keeps a `set -e` in these files from acting before the shell is ready.
 if [ -e "$__shelld_folder/revival" ]; then
     command . "$__shelld_folder/revival" 2>/dev/null
     command -p rm -f "$__shelld_folder/revival"
+    __shelld_start_folder=$PWD
     # A trap that is running is not listed.
     __shelld_set_exit_trap "$__shelld_on_exit"
 else
     __shelld_reset_aliases
-    case $__shelld_rc in login) [ -r /etc/profile ] && command . /etc/profile || : ;; esac
-    case $__shelld_rc in login) [ -r ~/.profile ] && command . ~/.profile || : ;; esac
-    case $__shelld_rc in ?*) [ -r "${ENV-}" ] && command . "$ENV" || : ;; esac
+    case $__shelld_rc in ?*)
+        __shelld_before_rc
+        #include load
+    esac
 fi
 \__shelld_relax
 \command unalias -a
+case ${__shelld_is_loading-} in 1) __shelld_after_rc ;; esac
+__shelld_return_to "$__shelld_start_folder"
 command set +o emacs +o vi 2>/dev/null
 trap '{ __shelld_abandon; } 2>/dev/null' URG
 

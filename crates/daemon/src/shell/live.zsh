@@ -1,11 +1,11 @@
 # Makes an interactive zsh take its commands from the private channel. It is the .zshrc of a ZDOTDIR of our own.
 # The daemon sets __shelld_nonce, _tty, _lines, _command_file, _folder, _rc and _previous (the user's ZDOTDIR) above.
-# It puts strict.zsh before this.
+# It puts the scripts for rc files and strict.zsh before this.
 
 __shelld_run=0 __shelld_running=1 __shelld_status=0 __shelld_failure= __shelld_strict= __shelld_path=
 __shelld_command= __shelld_execs= __shelld_last= __shelld_trace= __shelld_wrappers= __shelld_on_err= __shelld_also=
 # exec.sh passes these.
-(( $# == 5 )) && __shelld_run=$2 __shelld_rc=$3 __shelld_previous=$4
+(( $# == 5 )) && __shelld_run=$2 __shelld_rc=$3 __shelld_previous=$4 __shelld_shell=$5
 
 __shelld_mark() {
     builtin printf '\033]7711;%s;%s\007' "$__shelld_nonce" "$1" >|"$__shelld_tty"
@@ -16,6 +16,7 @@ __shelld_load() {
     builtin . "$__shelld_command_file"
     __shelld_running=1 __shelld_failure=
     __shelld_mark "S;$__shelld_run"
+    [[ -z $__shelld_hooks ]] || __shelld_catch_up
     case $__shelld_strict:$__shelld_command in
         1:* | *'set '(|[-+][a-z]' ')-(|[a-zA-Z]|[a-zA-Z][a-zA-Z])e* | *err(|_)exit* | *ERR(|_)EXIT*) __shelld_wrap ;;
     esac
@@ -23,6 +24,14 @@ __shelld_load() {
         __shelld_wrappers+=' exec'
         function exec { __shelld_exec "$@"; }
     fi
+}
+
+# A file that the hooks read may have changed since the last command.
+__shelld_catch_up() {
+    builtin local __shelld_judged_path=$PATH
+    __shelld_run_hooks "$__shelld_hooks"
+    [[ $PATH == "$__shelld_judged_path" ]] || __shelld_check_path "$__shelld_judged_path" ||
+        __shelld_command=__shelld_refuse
 }
 
 # Returns the last command's status, so that $? carries over.
@@ -39,6 +48,7 @@ __shelld_begin() {
 __shelld_report() {
     builtin emulate -L zsh
     builtin setopt no_local_traps
+    builtin local __shelld_has_run=$__shelld_running
     [[ -n $__shelld_running ]] && __shelld_status=${__shelld_failure:-$__shelld_last}
     [[ $1 == "$__shelld_run" ]] || __shelld_run=$1 __shelld_status=130
     __shelld_running= __shelld_command= __shelld_execs= __shelld_also=
@@ -50,6 +60,8 @@ __shelld_report() {
     builtin typeset -g +x __shelld_last __shelld_trace __shelld_strict __shelld_failure
     [[ -z $PS1$PS2$HISTFILE$TMOUT$precmd_functions$preexec_functions$periodic_functions$zshaddhistory_functions ]] ||
         __shelld_reset
+    # The hooks run before the PATH is reported, and not again for an end mark that is repeated.
+    [[ -z $__shelld_hooks || -z $__shelld_has_run ]] || __shelld_run_hooks "$__shelld_hooks"
 
     if [[ $PATH != "$__shelld_path" ]]; then
         __shelld_path=$PATH
@@ -63,6 +75,7 @@ __shelld_report() {
 
 # Whatever the command or an rc file has set up, prompts stay empty and history unwritten.
 __shelld_reset() {
+    __shelld_collect_hooks
     builtin typeset -g +r HISTFILE TMOUT {precmd,preexec,periodic,zshaddhistory}_functions
     builtin unset HISTFILE TMOUT {precmd,preexec,periodic,zshaddhistory}_functions
     # These two cannot be made writable. A prompt goes nowhere, and runs nothing with PROMPT_SUBST off.
@@ -110,7 +123,19 @@ __shelld_replace() {
     builtin exec "$@"
 }
 
-builtin unset HISTFILE ZDOTDIR
+__shelld_start_over() {
+    __shelld_after_rc
+    __shelld_replace /usr/bin/env "ZDOTDIR=$__shelld_folder" "$__shelld_shell" +Z -i -s \
+        "$__shelld_nonce" "$__shelld_run" '' "${ZDOTDIR-}" "$__shelld_shell" <>"$__shelld_tty" >&0 2>&0
+}
+
+__shelld_stop_command() {
+    __shelld_refuse || __shelld_failure=126
+    (( ZSH_SUBSHELL )) && builtin exit 126
+    __shelld_abandon
+}
+
+builtin unset HISTFILE ZDOTDIR skip_global_compinit
 builtin set --
 [[ -n $__shelld_previous ]] && export ZDOTDIR=$__shelld_previous
 TRAPINT() { { (( ZSH_SUBSHELL )) || __shelld_relax; builtin return 130; } 2>/dev/null; }
@@ -119,16 +144,18 @@ TRAPZERR() { { __shelld_failed $?; } 8>&2 2>/dev/null; }
 # This is one statement, so that no alias in these files changes how the rest is read.
 {
     if [[ -n $__shelld_rc ]]; then
-        for __shelld_file in .zshenv .zprofile .zshrc .zlogin; do
-            [[ $__shelld_rc == login || $__shelld_file == .zsh* ]] || builtin continue
-            # `||` keeps a `set -e` in the file from acting before the shell is ready.
-            [[ -r ${ZDOTDIR:-$HOME}/$__shelld_file ]] && builtin . "${ZDOTDIR:-$HOME}/$__shelld_file" || [[ -n 1 ]]
-        done
+        __shelld_before_rc
+        #include load
     fi
     [[ -z ${functions[builtin]-} ]] || dis_functions[builtin]=
     builtin setopt no_aliases no_auto_cd no_cdable_vars no_local_options no_check_jobs rm_star_silent
     builtin setopt interactive_comments
-    builtin unset __shelld_file
+    if [[ -n $__shelld_rc ]]; then
+        __shelld_after_rc || [[ -n 1 ]]
+        __shelld_takes_any_hook=1 __shelld_collect_hooks || [[ -n 1 ]]
+        __shelld_run_hooks "$__shelld_folder_hooks"
+    fi
+    __shelld_return_to "$__shelld_start_folder" || [[ -n 1 ]]
     builtin unfunction exec 2>/dev/null || [[ -n 1 ]]
     # Opening the channel only to read would wait for a writer, and so for ever if the keeper has died.
     exec <>"$__shelld_lines"

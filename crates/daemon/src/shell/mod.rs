@@ -12,9 +12,11 @@ mod cmd;
 mod driver;
 mod environment;
 mod fish;
+mod git_editor;
 mod other;
 mod powershell;
 mod replacement;
+mod scripts;
 mod sh;
 mod zsh;
 
@@ -22,9 +24,12 @@ use std::path::{Path, PathBuf};
 
 use shelld_protocol::{ErrorKind, RpcError, ShellKind};
 
-pub use self::driver::{Driver, EXPORTS_END, EXPORTS_FILE, Invocation, LiveDriver, StartContext, write_files};
+pub use self::driver::{
+    Driver, EXPORTS_END, EXPORTS_FILE, Invocation, LOADING_FILE, LiveDriver, StartContext, write_files,
+};
 pub use self::environment::{Environment, is_out_of_reach};
 pub use self::replacement::may_replace_shell;
+pub use self::scripts::RC_NOTE_PREFIX;
 use crate::client_files::ClientFiles;
 
 /// These are tried in order when no shell is named.

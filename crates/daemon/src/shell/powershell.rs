@@ -6,7 +6,9 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use shelld_keeper::{COMMAND_FILE, SHELL_INPUT};
 
-use super::driver::{Driver, Invocation, LiveDriver, MAX_ARGUMENT_BYTES, StartContext};
+use super::driver::{Driver, Invocation, LOADING_FILE, LiveDriver, MAX_ARGUMENT_BYTES, StartContext};
+use super::git_editor::{EDITOR, may_edit_with_git};
+use super::scripts::LOAD_MARKER;
 
 const INIT_FILE: &str = "init.ps1";
 const SCRIPT_FILE: &str = "script.ps1";
@@ -16,12 +18,10 @@ const BOM: &str = "\u{feff}";
 
 pub struct PowerShell;
 
-fn base_invocation(loads_profiles: bool) -> Invocation {
+/// Our scripts load the profiles themselves.
+fn base_invocation() -> Invocation {
     let mut invocation = Invocation::default();
-    invocation.add_args(&["-NoLogo"]);
-    if !loads_profiles {
-        invocation.add_args(&["-NoProfile"]);
-    }
+    invocation.add_args(&["-NoLogo", "-NoProfile"]);
     if cfg!(windows) {
         invocation.add_args(&["-ExecutionPolicy", "Bypass"]);
     }
@@ -30,14 +30,22 @@ fn base_invocation(loads_profiles: bool) -> Invocation {
 
 impl Driver for PowerShell {
     fn one_shot(&self, context: &StartContext<'_>, command: &str) -> Invocation {
-        let mut invocation = base_invocation(context.rc);
+        let mut invocation = base_invocation();
         let mut script = format!(" {command}{}", include_str!("once.ps1"));
-        if script.len() > MAX_ARGUMENT_BYTES {
+        if script.len() > MAX_ARGUMENT_BYTES || context.rc && must_come_first(command) {
             invocation.files.push((SCRIPT_FILE, format!("{BOM}{script}").into()));
             script = format!(". {}", quote(&context.folder.join(SCRIPT_FILE)));
         }
+        let mut init = load_profiles(context);
+        if context.rc {
+            invocation.add_loading_file();
+            init += &format!("[IO.File]::WriteAllText({}, '')\n", quote(&context.folder.join(LOADING_FILE)));
+        }
         if wants_read_host(command) {
-            invocation.files.push((INIT_FILE, format!("{BOM}{READ_HOST}").into()));
+            init += READ_HOST;
+        }
+        if !init.is_empty() {
+            invocation.files.push((INIT_FILE, format!("{BOM}{init}").into()));
             script = format!(". {};{script}", quote(&context.folder.join(INIT_FILE)));
         }
         invocation.args.extend(["-Command".into(), script]);
@@ -59,19 +67,20 @@ impl LiveDriver for PowerShell {
             ("nonce", quote(context.nonce.as_ref())),
             ("lines", quote(&context.folder.join(SHELL_INPUT))),
             ("command_file", quote(&context.folder.join(COMMAND_FILE))),
-            ("rc", format!("${}", context.rc)),
+            ("git_editor", quote(EDITOR.as_ref())),
         ];
         let variables = variables.map(|(name, value)| format!("$global:__shelld_{name} = {value}\n")).concat();
-        // Our script loads the profiles itself.
-        let mut invocation = base_invocation(false);
-        invocation.files.push((INIT_FILE, format!("{BOM}{variables}{READ_HOST}{}", include_str!("live.ps1")).into()));
+        let script = include_str!("live.ps1").replace(LOAD_MARKER, &load_profiles(context));
+        let mut invocation = base_invocation();
+        invocation.files.push((INIT_FILE, format!("{BOM}{variables}{READ_HOST}{script}").into()));
         let load = format!(". {} # {}", quote(&context.folder.join(INIT_FILE)), context.nonce);
         invocation.args.extend(["-NoExit".into(), "-Command".into(), load]);
         invocation
     }
 
     fn command_file(&self, run: u64, command: &str) -> String {
-        format!("{run} {}\n", BASE64_STANDARD.encode(command))
+        let editor = if may_edit_with_git(command) { "git" } else { "" };
+        format!("{run} {}\n{editor}\n", BASE64_STANDARD.encode(command))
     }
 
     fn run_line(&self) -> &'static str {
@@ -91,10 +100,24 @@ impl LiveDriver for PowerShell {
     }
 }
 
-/// Nothing may come before `using` or `param`, so a one-shot with either keeps the host's own `Read-Host`.
-fn wants_read_host(command: &str) -> bool {
+/// Empty unless the profiles are wanted.
+fn load_profiles(context: &StartContext<'_>) -> String {
+    if !context.rc {
+        return String::new();
+    }
+    let (folder, kept) = (quote(context.cwd), context.environment.kept_names().join("', '"));
+    format!("$__shelld_start_folder = {folder}\n$__shelld_kept = '{kept}'\n{}", include_str!("rc.ps1"))
+}
+
+/// Nothing may come before `using` or `param`.
+fn must_come_first(command: &str) -> bool {
     let command = command.to_ascii_lowercase();
-    command.contains("read-host") && !command.contains("using ") && !command.contains("param")
+    command.contains("using ") || command.contains("param")
+}
+
+/// A one-shot that must come first keeps the host's own `Read-Host`.
+fn wants_read_host(command: &str) -> bool {
+    command.to_ascii_lowercase().contains("read-host") && !must_come_first(command)
 }
 
 /// Typographic quotes close a string too, so they are doubled like the plain one.

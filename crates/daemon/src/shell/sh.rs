@@ -1,9 +1,10 @@
 //! dash, and whatever else is called `sh`.
 
 use super::bourne::{BourneShell, ScriptLoader};
+use super::scripts;
 
 pub const SH: BourneShell = BourneShell {
-    one_shot_script: include_str!("once.sh"),
+    scripts: &scripts::SH,
     loader: ScriptLoader::EnvVariable,
     live_args: &["-i", "-s"],
     no_rc_args: &[],

@@ -1,9 +1,10 @@
 //! zsh.
 
 use super::bourne::{BourneShell, ScriptLoader};
+use super::scripts;
 
 pub const ZSH: BourneShell = BourneShell {
-    one_shot_script: include_str!("once.zsh"),
+    scripts: &scripts::ZSH,
     loader: ScriptLoader::ZDotDirVariable,
     live_args: &["+Z", "-i", "-s"],
     no_rc_args: &["-f", "+o", "aliases"],

@@ -1,6 +1,6 @@
 //! `create`.
 
-use shelld_protocol::{CreateParams, Created, EndReason, RpcError};
+use shelld_protocol::{CreateParams, Created, EndReason, ErrorKind, RpcError};
 
 use super::close::close_session;
 use crate::approval::Approved;
@@ -13,10 +13,17 @@ use crate::workspace::Workspace;
 
 impl Handler for CreateParams {
     async fn handle(self, call: Call) -> Result<Created, RpcError> {
-        let ask = ask_options(self.approval_wait_ms, self.reason.as_deref(), self.read_only);
+        let ask = || ask_options(self.approval_wait_ms, self.reason.as_deref(), self.read_only);
+        let (first_ask, second_ask) = (ask(), ask());
         let mut plan = call.with_files(move |call, files| plan_shell(call, files, self)).await?;
         plan.open_cell(&call.daemon.sessions).await;
-        perform(&call, &mut CreateShell { plan: &plan }, ask).await
+        let failure = match perform(&call, &mut CreateShell { plan: &plan }, first_ask).await {
+            Err(error) if error.kind() == ErrorKind::SpawnFailed && plan.leave_out_rc() => error.message,
+            outcome => return outcome,
+        };
+        // A shell without the rc files is of more use than none.
+        let created = perform(&call, &mut CreateShell { plan: &plan }, second_ask).await?;
+        Ok(Created { rc_note: Some(format!("the rc files were left out, because with them {failure}")), ..created })
     }
 }
 
@@ -58,6 +65,7 @@ impl<'a> Operation for CreateShell<'a> {
             cwd: row.cwd,
             evicted,
             name: row.name,
+            rc_note: session.rc_note(),
             confined: row.confined,
         }))
     }

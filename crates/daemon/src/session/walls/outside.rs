@@ -21,11 +21,15 @@ pub async fn outside_launch(session: &Session, shell: &Shell, command: &str, cwd
     env.retain(|(name, value)| is_safe(name, value, &shared));
     env.push(("PWD".into(), cwd.into()));
 
-    let environment = Environment::build(None).map_err(|error| error.message)?;
+    let mut environment = Environment::build(None).map_err(|error| error.message)?;
+    // Only the keeper knows whether the session began with this variable, so the driver must allow for it.
+    environment.set("BASH_ENV", "");
     let context = StartContext {
         shell: &shell.path,
         folder: &folder,
         terminal: Path::new(""),
+        workspace: &session.workspace,
+        cwd,
         nonce: "",
         rc: false,
         environment: &environment,
