@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::path::Path;
 
-use shelld_protocol::{Action, Env, Syntax, canonical_host, shorten};
+use shelld_protocol::{Action, Env, Syntax, canonical_host, name_keys, shorten};
 
 use crate::effect::{Access, Effect, FileUse, Opaque, Other};
 use crate::http_method::Method;
@@ -13,7 +13,7 @@ use crate::step::{GrantWidth, MAX_TEXT_CHARS, Step};
 use crate::syntax::program_name;
 use crate::url::Url;
 use crate::walk::Walker;
-use crate::{Context, Placement, file_url, input};
+use crate::{Context, Placement, agent_key, file_url, input};
 
 const CTRL_C: &str = "\x03";
 
@@ -29,6 +29,7 @@ pub(crate) fn steps(action: &Action, context: &Context, paths: &Paths) -> Vec<St
             if *has_unjudged_input == Some(true) {
                 mark_bare_shells(&mut steps);
             }
+            agent_key::mark_steps(&mut steps, context);
             return steps;
         }
         Action::Create { shell, cwd, env } => {
@@ -82,9 +83,10 @@ pub(crate) fn typed_line_steps(line: &str, shell: &str, context: &Context, paths
     walker.use_syntax_of(shell);
     walker.walk_command_line(line);
     let mut steps = walker.finish();
+    agent_key::mark_steps(&mut steps, context);
     if let Some(rewrite) = input::line_rewrite(line, shell) {
         let step = Step {
-            text: shorten(line, MAX_TEXT_CHARS),
+            text: shorten(&name_keys(line), MAX_TEXT_CHARS),
             shell_effects: vec![Opaque::RewrittenLine(rewrite).into()],
             // The same keys may mean something else next time.
             grant_width: GrantWidth::Nothing,

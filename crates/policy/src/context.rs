@@ -61,6 +61,8 @@ pub struct Context<'a> {
     pub own_dirs: &'a [PathBuf],
     /// The `PATH` that a command will run with. It may end in [`CUT_SEARCH_PATH_END`].
     pub search_path: &'a str,
+    /// A list of the command's variables would have an agent's key, and its output is not masked.
+    pub lists_agent_key: bool,
     pub fs: &'a dyn FileSystem,
     /// Whether a process is one of the caller's own jobs. It is asked only about the ids that `kill` is given.
     pub is_own_process: &'a dyn Fn(u32) -> bool,
@@ -85,6 +87,7 @@ impl<'a> Context<'a> {
             temp_dirs: &[],
             own_dirs: &[],
             search_path: "",
+            lists_agent_key: false,
             fs,
             is_own_process: &|_| false,
         }

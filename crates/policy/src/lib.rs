@@ -10,6 +10,7 @@
 //! `walls` says what those walls are to be, and `needs` which commands cannot work inside them.
 
 mod actions;
+mod agent_key;
 mod arg;
 mod bounds;
 mod context;
@@ -42,6 +43,7 @@ mod wipes;
 
 use std::path::Path;
 
+pub use agent_key::has_agent_key;
 pub use context::{CUT_SEARCH_PATH_END, Context, Judgement, Placement};
 use decide::Judge;
 pub use decide::strictness;

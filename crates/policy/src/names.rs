@@ -32,6 +32,7 @@ pub(crate) struct Names {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Variables {
+    pub agent_keys: NameList,
     pub harmless: NameList,
     pub program_names: NameList,
     pub harmless_programs: NameList,
@@ -90,6 +91,7 @@ pub(crate) struct WallLists {
 #[serde(deny_unknown_fields)]
 pub(crate) struct Programs {
     pub with_history: NameList,
+    pub printing: NameList,
 }
 
 #[derive(Deserialize)]

@@ -1,5 +1,6 @@
 //! The approval service in the daemon. What the policy makes of a command is tested in its own crate.
 
+mod agent_key;
 mod audit;
 mod denials;
 mod grants;

@@ -161,7 +161,8 @@ fn mcp_masks_unless_it_is_told_not_to() {
     let echo = json!({ "session": shell, "command": "echo $SERVICE_TOKEN" });
     let mut host = Host::start(&daemon, &[], json!({}));
     assert_masked(&host.ok("run", echo.clone()));
-    assert_masked(&host.ok("send", json!({ "session": shell, "text": "echo $SERVICE_TOKEN" })));
+    host.ok("run", json!({ "session": shell, "command": "read go; echo $SERVICE_TOKEN" }));
+    assert_masked(&host.ok("send", json!({ "session": shell, "text": "" })));
     assert_masked(&host.ok("read", json!({ "session": shell, "cursor": 0 })));
     assert_masked(&host.ok("search", json!({ "session": shell, "pattern": "." })));
     assert_has(&Host::start(&daemon, &["--no-mask"], json!({})).ok("run", echo), TOKEN);

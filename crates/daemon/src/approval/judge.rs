@@ -113,6 +113,7 @@ impl Approvals {
             temp_dirs: &self.policies.temp_dirs,
             own_dirs: &self.policies.own_dirs,
             search_path: &description.search_path,
+            lists_agent_key: description.lists_agent_key,
             is_own_process: &|pid| self.is_own_process(description, pid),
             ..Context::bare(&user_policy.last_good, &description.workspace, &self.policies.home, files)
         };

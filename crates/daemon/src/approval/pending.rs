@@ -31,6 +31,8 @@ pub struct AskOptions {
     pub wait: Duration,
     pub reason: Option<String>,
     pub read_only: bool,
+    /// The caller gets placeholders in place of secrets.
+    pub is_masked: bool,
 }
 
 pub struct PendingApproval<'a> {
@@ -63,7 +65,8 @@ impl<'a> PendingApproval<'a> {
 
     /// Gives `None` if the verdict is slow, and the call must [`wait_for_verdict`](Self::wait_for_verdict).
     pub async fn judge<R: Request>(&mut self, request: R) -> Result<Option<JudgedRequest<R>>, RpcError> {
-        let description = request.describe();
+        let mut description = request.describe();
+        description.lists_agent_key &= !self.options.is_masked;
         let assessment = if self.is_only_recorded() {
             Assessment::allowed(&description, By::Person, "Done by a person.")
         } else if matches!(description.kind, RequestKind::AlwaysAllowed { .. }) {

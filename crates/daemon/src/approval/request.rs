@@ -30,6 +30,8 @@ pub struct Description {
     pub workspace: PathBuf,
     pub cwd: PathBuf,
     pub search_path: String,
+    /// A list of the command's variables would have an agent's key.
+    pub lists_agent_key: bool,
     pub session: Option<SessionId>,
     /// The command that it comes from, if it is a connection.
     pub run: Option<RunId>,

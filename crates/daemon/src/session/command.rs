@@ -119,7 +119,9 @@ impl Request for ShellCommand {
             env: None,
             has_unjudged_input: None,
         };
+        let lists_agent_key = self.session.state().record.has_agent_key;
         Description {
+            lists_agent_key,
             kind: RequestKind::Command,
             workspace: self.session.workspace.clone(),
             cwd: self.cwd.clone(),

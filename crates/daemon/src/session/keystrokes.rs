@@ -178,7 +178,9 @@ fn reader(session: &Session, foreground: &Foreground) -> Option<Reader> {
 
 impl Request for Keystrokes {
     fn describe(&self) -> Description {
+        let lists_agent_key = self.session.state().record.has_agent_key;
         Description {
+            lists_agent_key,
             kind: RequestKind::Judged,
             workspace: self.session.workspace.clone(),
             cwd: self.cwd.clone(),

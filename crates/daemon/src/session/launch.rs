@@ -99,6 +99,7 @@ impl Request for NewSession<'_> {
             workspace: self.plan.workspace.clone(),
             cwd: self.plan.cwd.clone(),
             search_path: self.plan.environment.search_path(),
+            lists_agent_key: self.plan.environment.has_agent_key(),
             placement: self.plan.placement(),
             actions: vec![self.plan.action()],
             ..Description::default()

@@ -238,6 +238,7 @@ impl LaunchPlan {
             cursors: Default::default(),
             held: Default::default(),
             bookmark: None,
+            has_agent_key: self.environment.has_agent_key(),
             confinement: walls.map(|walls| walls.record.clone()),
         }
     }

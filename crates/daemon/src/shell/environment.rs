@@ -162,6 +162,10 @@ impl Environment {
         std::env::var("PATH").unwrap_or_else(|_| FALLBACK_PATH.into())
     }
 
+    pub fn has_agent_key(&self) -> bool {
+        shelld_policy::has_agent_key(|name| self.get(name).is_some_and(|value| !value.is_empty()))
+    }
+
     pub fn search_path(&self) -> String {
         match self.get("PATH") {
             Some(path) => path.to_string_lossy().into_owned(),

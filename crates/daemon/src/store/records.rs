@@ -37,6 +37,9 @@ pub struct SessionRecord {
     pub bookmark: Option<Bookmark>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub confinement: Option<ConfinementRecord>,
+    /// It was started with an agent's API key among its variables.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_agent_key: bool,
 }
 
 /// How a session is confined.

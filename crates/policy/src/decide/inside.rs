@@ -69,10 +69,11 @@ impl<'a> Judge<'a> {
         denied_kinds.any(|kind| !judged_later.contains(&kind)).then_some(Reason::MayHideDenial(effect))
     }
 
-    /// The walls neither keep work from being discarded, nor decide on a connection.
+    /// The walls do not keep work from being discarded, decide on a connection, or hide a variable.
     pub(super) fn is_settled_by_walls(&self, effect: &Effect, reach: Reach) -> bool {
         match effect {
             Effect::Other(Other::DiscardsGitWork | Other::Loses(_)) | Effect::Connect { .. } => false,
+            Effect::Protected(Protected::ShowsAgentKey) => false,
             Effect::File(file) if reach == Reach::Beyond => {
                 let is_writable = self.paths.is_in_workspace_or_temp(&file.path);
                 match file.access {

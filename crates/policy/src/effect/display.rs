@@ -125,6 +125,7 @@ impl Display for Protected {
             Self::SearchesTooWidely(folder) => {
                 write!(f, "goes through more of {} than can be checked for protected files", folder.display())
             }
+            Self::ShowsAgentKey => f.write_str("would show the agent's own API key"),
             Self::RevealsCredentials => f.write_str("reveals credentials"),
             Self::WritesSettings => f.write_str("writes settings that decide what runs later"),
         }

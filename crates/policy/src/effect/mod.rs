@@ -150,6 +150,7 @@ pub(crate) enum Protected {
     /// The look at what a search of this folder goes through has reached its bound.
     SearchesTooWidely(PathBuf),
     RevealsCredentials,
+    ShowsAgentKey,
     WritesSettings,
 }
 

@@ -26,6 +26,8 @@ impl Handler for CheckParams {
             }
             let mut description = actions::describe(call, files, &self.workspace, self.action, self.actions)?;
             description.placement = placement;
+            // A check is recorded by a client that goes on to run the command, with its own variables.
+            description.lists_agent_key = record && call.caller.pid.is_some_and(has_agent_key);
             let verdict = call.daemon.approvals.check(files, &call.caller, &description, read_only, record)?;
             Ok((Verdict { confined, ..verdict }, description))
         });
@@ -35,6 +37,11 @@ impl Handler for CheckParams {
         }
         Ok(verdict)
     }
+}
+
+fn has_agent_key(pid: u32) -> bool {
+    let variables = shelld_os::environment(pid).unwrap_or_default();
+    shelld_policy::has_agent_key(|key| variables.iter().any(|(name, value)| name == key && !value.is_empty()))
 }
 
 /// Where a one-shot would run. Its cell is not built.

@@ -30,7 +30,8 @@ impl Handler for RunParams {
             refuse_placeholder(&call, self.mask, "env", value)?;
         }
         let options = ReplyOptions::try_from(&self)?;
-        let ask = ask_options(self.approval_wait_ms, self.reason.as_deref(), self.read_only);
+        let mut ask = ask_options(self.approval_wait_ms, self.reason.as_deref(), self.read_only);
+        ask.is_masked = options.mask;
         if let Some(key) = &self.session {
             refuse_one_shot_params(&self)?;
             let (session, order_guard) = call.session_in_order(&self.workspace, key).await?;

@@ -26,7 +26,8 @@ impl Handler for SendParams {
             return Err(ErrorKind::Limit.because(format!("a call may have {MAX_KEYS} `keys`")));
         }
         let options = ReplyOptions::try_from(&self)?;
-        let ask = ask_options(self.approval_wait_ms, self.reason.as_deref(), self.read_only);
+        let mut ask = ask_options(self.approval_wait_ms, self.reason.as_deref(), self.read_only);
+        ask.is_masked = options.mask;
         let (session, order_guard) = call.session_in_order(&self.workspace, &self.session).await?;
         session.require_terminal()?;
         prepare_masking(&call, &session, options.mask).await?;

@@ -41,6 +41,7 @@ impl Fixture {
             held: Default::default(),
             bookmark: None,
             confinement: None,
+            has_agent_key: false,
         };
         let now = Now { instant: Instant::now(), timestamp: Timestamp(1000) };
         Self { state: SessionState::new(record, command, now.instant), now }

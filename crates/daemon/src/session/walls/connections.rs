@@ -160,7 +160,7 @@ impl<'a> Connector<'a> {
                 return;
             }
             let wait = Duration::from_millis(limits::APPROVAL_LIFETIME_MS);
-            let options = AskOptions { wait, reason: None, read_only: self.is_read_only };
+            let options = AskOptions { wait, read_only: self.is_read_only, ..AskOptions::default() };
             let mut approval = PendingApproval::new(&self.cell.approvals, &self.caller, options);
             let outcome = tokio::select! {
                 biased;
