@@ -25,8 +25,8 @@ pub(crate) const MAX_NAMES: usize = 200_000;
 /// Matches of one wildcard, and paths that stand for the results of one `find`.
 pub(crate) const MAX_MATCHES: usize = 20_000;
 /// How far one action's deletes are searched for a repository, beyond the folders that they name.
-pub(crate) const MAX_REPOSITORY_FOLDERS: usize = 2_000;
-pub(crate) const MAX_REPOSITORY_NAMES: usize = 50_000;
+pub(crate) const MAX_REPOSITORY_FOLDERS: usize = 20_000;
+pub(crate) const MAX_REPOSITORY_NAMES: usize = 200_000;
 /// A longer ignore file is taken to hide nothing, and a longer index of git to track everything.
 pub(crate) const MAX_IGNORE_FILE_BYTES: usize = 256 << 10;
 pub(crate) const MAX_INDEX_BYTES: usize = 32 << 20;

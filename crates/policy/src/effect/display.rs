@@ -75,6 +75,9 @@ impl Display for Other {
             Self::StopsOwnJob => f.write_str("signals one of the caller's own jobs"),
             Self::Loses(Loss::Database) => f.write_str("can wipe a database"),
             Self::Loses(Loss::Workspace) => f.write_str("empties the workspace"),
+            Self::Loses(Loss::UncheckedFolder(folder)) => {
+                write!(f, "deletes more of {} than can be checked for a repository", folder.display())
+            }
             Self::Loses(Loss::Repository(folder)) => write!(f, "deletes the repository {}", folder.display()),
             Self::UsesNetwork => f.write_str("uses the network"),
             Self::Installs => f.write_str("installs or removes software"),

@@ -141,6 +141,8 @@ pub(crate) enum Loss {
     /// All that is in the workspace.
     Workspace,
     Repository(PathBuf),
+    /// The look for a repository in this folder has reached its bound.
+    UncheckedFolder(PathBuf),
 }
 
 #[derive(Debug, Clone)]

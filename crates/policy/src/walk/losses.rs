@@ -1,7 +1,7 @@
 //! Finds what loses more than a few of the project's files: a wiped database, an emptied workspace, a deleted repository.
 
 use std::collections::VecDeque;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::Walker;
 use super::files::Extent;
@@ -85,9 +85,9 @@ impl Walker<'_> {
         if wildcards.any(|matches| self.stands_for_whole_workspace(matches[0])) {
             self.add_effect(Loss::Workspace);
         } else if extent == Extent::Tree
-            && let Some(repository) = paths.iter().find_map(|path| self.repository_under(path))
+            && let Some(loss) = paths.iter().find_map(|path| self.repository_under(path))
         {
-            self.add_effect(Loss::Repository(repository));
+            self.add_effect(loss);
         }
     }
 
@@ -149,7 +149,7 @@ impl Walker<'_> {
     }
 
     /// A repository in the workspace that `arg` is or holds. The folders nearest to `arg` are looked at first.
-    fn repository_under(&mut self, arg: &Arg) -> Option<PathBuf> {
+    fn repository_under(&mut self, arg: &Arg) -> Option<Loss> {
         let last_link = if arg.text.ends_with(['/', '.']) { LastLink::Follow } else { LastLink::Keep };
         let top = self.paths.resolve(&self.absolute_path(arg)?, last_link, &[]).ok()?;
         let fs = self.paths.fs;
@@ -159,23 +159,23 @@ impl Walker<'_> {
         }
         let has_git = |folder: &Path| fs.is_file(&folder.join(".git/HEAD")) || fs.is_file(&folder.join(".git"));
         if has_git(&top) {
-            return Some(top);
+            return Some(Loss::Repository(top));
         }
         let look = &mut self.repository_look;
-        let mut pending = VecDeque::from([top]);
+        let mut pending = VecDeque::from([top.clone()]);
         while let Some(folder) = pending.pop_front() {
-            if look.folders_left == 0 || look.names_left == 0 {
-                break;
-            }
             if FOLDERS.has_generated_name(&folder) {
                 continue;
             }
             let entries = fs.entries(&folder, look.names_left);
-            look.folders_left -= 1;
+            look.folders_left = look.folders_left.saturating_sub(1);
             look.names_left -= entries.len();
+            if look.folders_left == 0 || look.names_left == 0 {
+                return Some(Loss::UncheckedFolder(top));
+            }
             let has_entry = |name: &&str| entries.iter().any(|entry| entry.name == *name);
             if (has_entry(&".git") && has_git(&folder)) || BARE_REPOSITORY_ENTRIES.iter().all(has_entry) {
-                return Some(folder);
+                return Some(Loss::Repository(folder));
             }
             if !FOLDERS.has_marker(&entries) {
                 let is_folder = |entry: &&DirEntry| entry.kind == EntryKind::Folder;

@@ -154,3 +154,10 @@ fn deleting_some_files_does_not_ask() {
     assert_with_and_without_walls("allow", &commands);
     assert_class_in(&mut World::new(""), "pwsh", "project", &["gci -Recurse -Filter '*.o' | Remove-Item"]);
 }
+
+#[test]
+fn a_folder_that_is_too_big_to_check_for_a_repository_asks() {
+    let names: Vec<String> = (0..200_001).map(|number| format!("data/{number}")).collect();
+    let world = World::profile("workspace").with_files(names.iter().map(String::as_str));
+    assert_outcome(&world.context(), "ask", &["rm -rf data"]);
+}
