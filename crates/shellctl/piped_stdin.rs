@@ -49,10 +49,17 @@ pub fn is_piped() -> bool {
             if wait_readable([Some(Watched::reading(&stdin))], Some(FIRST_BYTE_TIMEOUT)) == Ok([true]) {
                 return rustix::io::ioctl_fionread(&stdin).is_ok_and(|bytes| bytes > 0);
             }
-            file_type == FileType::Fifo
+            file_type == FileType::Fifo && !is_parents_stdin(&status)
         }
         _ => false,
     }
+}
+
+/// A pipe that was only inherited, as under `ssh`, was not made for this program. Only Linux tells.
+#[cfg(unix)]
+fn is_parents_stdin(own: &rustix::fs::Stat) -> bool {
+    let parents = rustix::fs::stat(format!("/proc/{}/fd/0", std::os::unix::process::parent_id()));
+    parents.is_ok_and(|parents| (parents.st_dev, parents.st_ino) == (own.st_dev, own.st_ino))
 }
 
 /// Whether something has been written to stdin, and is still unread.

@@ -906,7 +906,7 @@ export interface SendParams {
   workspace: string;
   /** How long to wait for a person before failing with `approval_pending`. Default: 25000. */
   approval_wait_ms?: number | null;
-  /** At a Python prompt, enter the lines of `text` so that they run as they would in a file. */
+  /** At the prompt of Python or Node, enter the lines of `text` so that they run as they would in a file. */
   block?: boolean | null;
   /** Press Enter last. */
   enter?: boolean | null;

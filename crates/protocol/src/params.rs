@@ -231,7 +231,7 @@ params! {
         private: bool,
         /// The input is for a running program: fail with `exited` at an idle shell.
         to_program: bool,
-        /// At a Python prompt, enter the lines of `text` so that they run as they would in a file.
+        /// At the prompt of Python or Node, enter the lines of `text` so that they run as they would in a file.
         block: bool,
     }
 }

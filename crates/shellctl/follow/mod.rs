@@ -19,7 +19,7 @@ use crate::ask::WaitingConnections;
 use crate::context::Target;
 use crate::failure::Result;
 use crate::flags::millis;
-use crate::{between_calls, show};
+use crate::{between_calls, show, term};
 
 /// How much output one read asks for.
 pub const PAGE_BYTES: usize = 256 << 10;
@@ -215,7 +215,10 @@ pub fn note_between_calls(reply: &Reply) {
         let read = format!("shellctl read {} --cursor {} --end {}", reply.session, start.0, end.0);
         show::note(format_args!("there is unread output from before this command: see `{read}`"));
     }
-    for fact in between_calls::facts(reply) {
+    // Whoever is at this terminal has most likely done the typing.
+    let person_typed = reply.person_typed && !term::is_interactive();
+    for fact in between_calls::facts(&Reply { person_typed, ended_jobs: reply.ended_jobs.clone(), ..Reply::default() })
+    {
         show::note(fact);
     }
 }

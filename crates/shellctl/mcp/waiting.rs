@@ -58,7 +58,12 @@ impl WaitingConnections {
         wait: Wait,
     ) -> Result<Reply, CallError> {
         self.forget_closed(approvals, &first);
-        if blocked::awaited_requests(&first).is_empty() {
+        // A person may have answered between the end of the wait and the reply.
+        let has_time_left = Instant::now() < wait.deadline && !first.more;
+        let is_early = first.confined
+            && has_time_left
+            && Stopped::from_reply(first.clone(), wait.until()).reason == StopReason::TimedOut;
+        if blocked::awaited_requests(&first).is_empty() && !is_early {
             return Ok(first);
         }
         let params = wait.params_to_read_again(&first);

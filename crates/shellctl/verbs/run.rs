@@ -15,8 +15,8 @@ use crate::piped_stdin::{self, StdinOffer};
 use crate::relay::{self, SizeOverride};
 use crate::{ask, between_calls, blocked, show, term};
 
-const STDIN_WITHHELD: &str = "the command asked for input and was stopped, because stdin cannot reach a live shell, or a \
-    daemon of an earlier release; leave out --session, or put `< FILE` in the command";
+const STDIN_WITHHELD: &str = "the command asked for input and was stopped, because stdin did not reach it; \
+    pass --stdin and no --session, or put `< FILE` in the command";
 
 /// Run a command, print its output as it comes, and exit with its code
 ///

@@ -3,9 +3,7 @@
 use std::time::Duration;
 
 use shelld_client::{Answer, Client};
-use shelld_protocol::{
-    ErrorKind, Format, Overflow, ReadParams, Reply, RunId, SendParams, SessionRow, State, Until, limits,
-};
+use shelld_protocol::{Format, Overflow, ReadParams, Reply, RunId, SendParams, SessionRow, State, Until, limits};
 
 use crate::ask::WaitingConnections;
 use crate::context::{Context, Target};
@@ -45,6 +43,9 @@ pub struct Args {
     /// Fail unless this command is still running, so that a late answer cannot become a command
     #[arg(long, value_name = "ID")]
     run: Option<String>,
+    /// Fail if the shell is idle, so that the text cannot become a command
+    #[arg(long)]
+    to_program: bool,
     #[command(flatten)]
     wait: flags::Wait,
     #[command(flatten)]
@@ -109,6 +110,7 @@ impl Args {
             enter: Some(!self.no_enter && self.keys.is_empty()),
             keys: if self.keys.is_empty() { None } else { Some(self.keys.clone()) },
             secret: self.secret.then_some(true),
+            to_program: self.to_program.then_some(true),
             approval_wait_ms: Some(self.approval.wait_ms()),
             reason: self.approval.reason.clone(),
             read_only: self.approval.read_only(),
@@ -126,7 +128,7 @@ impl Args {
 fn send(context: &Context, client: &Client, params: &SendParams, flags: &flags::Approval) -> Result<Answer<Reply>> {
     match ask::call_with_approval(context, client, params, flags) {
         // The daemon of an earlier release may still be running, and does not know `private`.
-        Err(Failure::Client(error)) if params.private.is_some() && error.kind() == Some(ErrorKind::InvalidParams) => {
+        Err(failure) if failure.is_unknown_param("private") => {
             ask::call_with_approval(context, client, &SendParams { private: None, ..params.clone() }, flags)
         }
         outcome => outcome,

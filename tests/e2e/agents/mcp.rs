@@ -148,6 +148,17 @@ fn a_block_for_a_python_prompt_is_carried_out() {
 }
 
 #[test]
+fn a_method_chain_for_nodes_prompt_is_carried_out() {
+    if !is_installed("node") {
+        return;
+    }
+    let (_daemon, mut host) = start_with_shell(OPEN);
+    host.ok("run", in_main("node"));
+    let chain = json!({ "session": "main", "text": "[6]\n  .map(n => n * 7)\n  .join()", "pattern": "'42'" });
+    assert_has(&host.ok("send", chain), "pattern matched");
+}
+
+#[test]
 fn the_next_result_tells_what_happened_between_calls() {
     let (daemon, mut host) = start_with_shell(OPEN);
     daemon.write("job", "until [ -e go ]; do sleep .02; done; echo error $((6 * 7))");

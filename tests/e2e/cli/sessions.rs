@@ -160,3 +160,13 @@ fn text_from_a_client_cannot_drive_the_terminal() {
         assert!(!shown.contains(['\x1b', '\x07', '\u{9b}', '\u{202e}']), "{args:?} printed {shown:?}");
     }
 }
+
+#[test]
+fn an_answer_does_not_become_a_command() {
+    let (daemon, mut client) = start_with_shell(OPEN);
+    daemon.cli(&["send", "--to-program", "main", "touch up"]).exits(125).stderr_has("nothing was typed");
+    daemon.cli(&["run", "-s", "main", "read title"]).exits(124);
+    client.ok("interrupt", json!({ "session": "main" }));
+    daemon.cli(&["send", "main", "touch up"]).exits(125).stderr_has("nothing was typed");
+    assert!(!daemon.workspace.join("up").exists());
+}

@@ -37,6 +37,10 @@ fn a_command_that_does_not_read_takes_nothing_from_a_loop() {
 fn a_prompt_finds_the_terminal_if_nothing_is_piped() {
     let daemon = TestDaemon::new(OPEN);
     daemon.cli(&["run", "read answer"]).exits(124);
+    if cfg!(target_os = "linux") {
+        script(&daemon, &format!("{{ {WAIT_FOR_GO}; }} | {{ shellctl run 'read answer'; echo $?; touch go; }}"))
+            .outputs("124\n", 0);
+    }
     script(&daemon, "echo y | shellctl run --no-stdin 'read answer'").exits(124);
 }
 
@@ -46,7 +50,7 @@ fn a_live_shell_that_wants_the_data_is_stopped_with_the_reason() {
     Running::spawn(daemon.command(SHELLCTL).args(["run", "-s", "main", "cat"]), "pear\n")
         .finish()
         .exits(125)
-        .stderr_has("stdin cannot reach a live shell");
+        .stderr_has("stdin did not reach it");
     assert_eq!(client.state("main"), "idle");
 }
 

@@ -894,7 +894,7 @@ class SendParams(TypedDict):
     approval_wait_ms: NotRequired[int | None]
     """How long to wait for a person before failing with `approval_pending`. Default: 25000."""
     block: NotRequired[bool | None]
-    """At a Python prompt, enter the lines of `text` so that they run as they would in a file."""
+    """At the prompt of Python or Node, enter the lines of `text` so that they run as they would in a file."""
     enter: NotRequired[bool | None]
     """Press Enter last."""
     format: NotRequired[Format | None]

@@ -69,9 +69,10 @@ pub fn add_to_reply(session: &Session, caller: &Caller, reply: &mut Reply) {
     last_replies.put(client_name(caller), last);
 }
 
-/// Any reply can tell an agent that its prompt is gone, also one that moves no cursor.
+/// A reply that moves no cursor also tells an agent that its prompt is gone, if it reaches the end of the command.
 pub fn note_other_reply(session: &Session, caller: &Caller, reply: &Reply) {
-    if !caller.is_person && reply.state == State::Idle {
+    let run_end = session.latest_run().and_then(|run| run.progress().end);
+    if !caller.is_person && run_end.is_some_and(|end| reply.cursor.0 >= end) {
         lock(&session.last_replies).take_waiting_run(client_name(caller));
     }
 }

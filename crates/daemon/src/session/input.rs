@@ -4,7 +4,6 @@ use shelld_protocol::{Action, RpcError, SendParams, SessionId};
 use shelld_terminal::{Modes, encode_key};
 
 use super::foreground::Foreground;
-use super::python_block;
 use super::typing::{CTRL_C, CTRL_U, RunEdit, TerminalLine, edit, split_complete};
 use crate::approval::TypedLine;
 
@@ -72,14 +71,14 @@ impl Input {
         typed
     }
 
-    /// Whether it is a block of Python, followed by nothing but Enter.
-    pub fn is_python_block(&self) -> bool {
+    /// The text, if nothing but Enter follows it.
+    pub fn entered_text(&self) -> Option<&str> {
         let only_enters = self.keys.iter().all(|key| key.typed == "\n") && self.text_and_keys().ends_with('\n');
-        only_enters && !self.is_secret && python_block::is_block(&self.text)
+        if only_enters && !self.is_secret { Some(&self.text) } else { None }
     }
 
-    pub fn adapt_to_python_prompt(&mut self, modes: Modes) {
-        self.text = python_block::keys_for(&self.text, modes.bracketed_paste);
+    pub fn replace_with(&mut self, keys: String) {
+        self.text = keys;
         self.keys.clear();
     }
 

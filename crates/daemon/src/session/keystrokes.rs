@@ -15,7 +15,7 @@ use super::processes::cwd_of;
 use super::run::Run;
 use super::state::Event;
 use super::typing::{check_room, edit, split_complete};
-use super::{changes, python_block, read};
+use super::{changes, node_block, python_block, read};
 use crate::approval::{Approved, Caller, Description, Placement, Request, RequestKind};
 use crate::util::sync::{blocking, blocking_if};
 
@@ -109,8 +109,11 @@ impl Keystrokes {
         };
         drop(state);
         let mut input = Input::from_params(params, modes)?;
-        if params.block == Some(true) && input.is_python_block() && is_at_python_prompt(&session, &foreground) {
-            input.adapt_to_python_prompt(modes);
+        if params.block == Some(true)
+            && let Some(code) = input.entered_text()
+            && let Some(keys) = keys_for_block(&session, &foreground, code, modes.bracketed_paste)
+        {
+            input.replace_with(keys);
         }
         let plan = blocking_if(target.held.len() + input.text.len() > LIGHT_LINE_BYTES, || input.plan(&target))?;
         check_room(&session.state().typing.nested, &typist.key, &plan.edit.held)?;
@@ -152,12 +155,16 @@ impl Keystrokes {
     }
 }
 
-fn is_at_python_prompt(session: &Session, foreground: &Foreground) -> bool {
-    if foreground.reading_shell().is_some() {
-        return false;
+/// What to type in place of `code`, if it is a block for a prompt that would misread its lines.
+fn keys_for_block(session: &Session, foreground: &Foreground, code: &str, takes_paste: bool) -> Option<String> {
+    let screen = || read::screen(session, ScreenFormat::Text, false).ok().filter(|screen| !screen.alternate);
+    if foreground.program == "node" {
+        let is_for_prompt = node_block::is_block(code) && node_block::ends_with_prompt(&screen()?.text);
+        return is_for_prompt.then(|| node_block::keys_for(code));
     }
-    let screen = read::screen(session, ScreenFormat::Text, false);
-    screen.is_ok_and(|screen| !screen.alternate && python_block::ends_with_prompt(&screen.text))
+    let may_be_python = foreground.reading_shell().is_none() && python_block::is_block(code);
+    let is_for_prompt = may_be_python && python_block::ends_with_prompt(&screen()?.text);
+    is_for_prompt.then(|| python_block::keys_for(code, takes_paste))
 }
 
 /// There is none under a nested shell, since the line that started the program there is not known.

@@ -32,6 +32,7 @@ mod late_adoption;
 mod launch;
 mod launch_plan;
 mod monitor;
+mod node_block;
 mod output;
 mod own_jobs;
 mod pattern;

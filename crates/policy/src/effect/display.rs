@@ -152,7 +152,7 @@ impl Display for Opaque {
             Self::RunsDownload => f.write_str("runs what it downloads"),
             Self::RunsCommandOutput => f.write_str("runs what another command prints"),
             Self::RunsDescriptor => f.write_str("runs what a descriptor holds"),
-            Self::RunsUnjudgedInput => f.write_str("runs whatever the agent types into it, which shelld is not shown"),
+            Self::RunsUnjudgedInput => f.write_str("runs whatever comes on its stdin, which shelld is not shown"),
             Self::RunsPipedText => f.write_str("runs what is piped into it"),
             Self::RunsComputedInput => f.write_str("runs commands from its input, which is computed"),
             Self::RunsUnknownPath(path) => write!(f, "runs {path}"),
