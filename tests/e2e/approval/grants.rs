@@ -100,6 +100,43 @@ fn a_saved_answer_holds_no_token_and_covers_only_the_same_one() {
     assert_eq!(client.check(text(&request["rule"]["pattern"])), "ask");
 }
 
+#[test]
+fn a_token_that_an_earlier_build_has_stored_is_removed_and_its_grant_still_holds() {
+    const TOKEN: &str = "Zq7c1f09d2e4b6a8";
+    let daemon = TestDaemon::new(CAUTIOUS);
+    let mut client = daemon.start();
+    let commands = [format!("vercel -t {TOKEN}"), format!("deploy --password made-up -k {TOKEN}")];
+    for command in ["vercel unmasked", &commands[1]] {
+        let action = json!({ "action": { "kind": "command", "command": command } });
+        let approval = client.needs_approval("approval.request", action);
+        client.resolve(&approval, "allow", "always");
+    }
+    let stop_and_open = || {
+        daemon.cli(&["daemon", "stop"]).exits(0);
+        daemon.reap();
+        rusqlite::Connection::open(daemon.state.join("shelld.db")).unwrap()
+    };
+    let count_tokens = |database: rusqlite::Connection| -> i64 {
+        database.query_row("SELECT count(*) FROM grants WHERE instr(document, ?)", [TOKEN], |row| row.get(0)).unwrap()
+    };
+    // The first grant gets a token and has no fingerprint. The second has one, and only its password is hidden.
+    let database = stop_and_open();
+    let update =
+        "UPDATE grants SET document = replace(replace(document, 'unmasked', '-t ' || ?1), '-k ***', '-k ' || ?1)";
+    database.execute(update, [TOKEN]).unwrap();
+    assert_eq!(count_tokens(database), 2);
+
+    for _ in 0..2 {
+        let mut client = daemon.start();
+        assert_lacks(&json!(client.rows("grants.list", "grants")).to_string(), TOKEN);
+        for command in &commands {
+            assert_eq!(client.check(command), "allow", "{command}");
+            assert_eq!(client.check(&command.replace("Zq7", "Zq8")), "ask", "{command}");
+        }
+        assert_eq!(count_tokens(stop_and_open()), 0);
+    }
+}
+
 /// Saves a grant for each command, and gives the ids of all grants.
 fn save_grants(client: &mut Rpc, grants: &[(&str, &str)]) -> Vec<String> {
     for (command, scope) in grants {

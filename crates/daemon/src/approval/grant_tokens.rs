@@ -11,6 +11,8 @@ use shelld_policy::{GrantKind, fingerprint_in, with_fingerprint};
 use shelld_protocol::GrantRule;
 use shelld_terminal::{MaskKey, says_secret, secrets_by_shape};
 
+use super::random_words::random_words;
+
 const HIDDEN: &str = "***";
 /// Names of secrets in URLs and JSON that no variable would have, in lower case.
 const OTHER_SECRET_NAMES: [&str; 7] = ["sig", "signature", "accesskey", "privatekey", "sessionid", "session", "otp"];
@@ -25,13 +27,16 @@ static NAMED_VALUE: LazyLock<[Regex; 3]> = LazyLock::new(|| {
     .map(compile)
 });
 /// What follows one of these is a secret, whatever it is called.
-static BEFORE_SECRET: LazyLock<[Regex; 5]> = LazyLock::new(|| {
+static BEFORE_SECRET: LazyLock<[Regex; 8]> = LazyLock::new(|| {
     [
         r"[Bb]earer[ \t]+",
         r"(?:mysql|mariadb|sshpass|mongo|login|twine|7z)[^\n|;&]*?[ \t]-p[ \t]*",
         r"(?:redis-cli|valkey-cli|(?:^|[ \t/])(?:https?|xhs?)[ \t])(?:[^\n|;&]*?[ \t])??-a[ \t]*",
         r"curl[^\n|;&]*?[ \t](?:-[A-Za-z]*?[uUb][ \t]*|--(?:proxy-)?user[ \t=]+)",
         r"vault[ \t]+login[ \t]+",
+        r"secrets?[ \t]+(?:set|create|put)[^\n|;&]*?[ \t](?:-[bv][ \t]*|--(?:body|value)[ \t=]+)",
+        r"(?:vercel|flyctl|doctl)(?:[^\n|;&]*?)[ \t]-t[ \t=]*",
+        r"hooks\.slack\.com/[a-z]+/|/api/webhooks/",
     ]
     .map(compile)
 });
@@ -60,6 +65,14 @@ pub(super) fn hide_tokens(rule: &mut GrantRule, key: &MaskKey) {
     }
 }
 
+/// As `hide_tokens`, for a stored rule. One that has a fingerprint keeps it, but may still show a token.
+pub(super) fn hide_stored_tokens(rule: &mut GrantRule, key: &MaskKey) {
+    let Some(fingerprint) = fingerprint_in(&rule.pattern) else { return hide_tokens(rule, key) };
+    let shown = rule.pattern.strip_suffix(&with_fingerprint("", fingerprint)).unwrap_or(&rule.pattern);
+    let tokens = find_tokens(shown, rule.denied().unwrap_or(&rule.kind));
+    rule.pattern = with_fingerprint(&without(shown, tokens), fingerprint);
+}
+
 fn find_tokens(pattern: &str, kind: &str) -> Vec<Range<usize>> {
     // A warden reads the hosts in these, and a host holds no token.
     let is_connection = pattern.strip_prefix("[connect to ").is_some_and(|rest| !rest.contains(' '));
@@ -67,6 +80,7 @@ fn find_tokens(pattern: &str, kind: &str) -> Vec<Range<usize>> {
         return Vec::new();
     }
     let mut tokens = secrets_by_shape(pattern);
+    tokens.extend(random_words(pattern));
     // The value in such a pattern has no quotes around it.
     if kind == GrantKind::Assign.as_str()
         && let Some((name, _)) = pattern.split_once('=')
@@ -176,6 +190,9 @@ mod tests {
             "mysql -u root -p*** app",
             "docker login -u me -p *** example.com",
             "redis-cli -a *** ping",
+            "gh secret set API_TOKEN --body ***",
+            "vercel deploy -t ***",
+            "curl -X POST https://hooks.slack.com/services/***",
             "http -a *** example.com",
             "npm config set //example.com/:_authToken ***",
             "aws configure set aws_secret_access_key ***",
@@ -189,6 +206,15 @@ mod tests {
     }
 
     #[test]
+    fn a_random_word_is_hidden_anywhere() {
+        for token in ["Zq7c1f09d2e4b6a8", "9f86d081884c7d659a2feaa0c55ad015", "xK3_pQz8Lm-Vt2RbN7wYc"] {
+            for expected in ["deploy -k ***", "curl https://example.com/hook/***/send"] {
+                assert_eq!(shown("exact", &expected.replace(HIDDEN, token)), expected);
+            }
+        }
+    }
+
+    #[test]
     fn other_patterns_stay_as_they_are() {
         for pattern in [
             "git push origin main",
@@ -198,6 +224,9 @@ mod tests {
             "docker login --password-stdin example.com",
             "curl -H \"Authorization: Bearer $API_TOKEN\" https://example.com:8443/a?page=2",
             "deploy --token-file token.txt",
+            "git cherry-pick 3785f90c53d5 da39a3ee5e6b4b0d3255bfef95601890afd80709",
+            "npm install @babel/plugin-transform-react-jsx eslint-plugin-jsx-a11y",
+            "cp target/x86_64-unknown-linux-gnu/a src/OAuth2ClientFactoryTest.java db/20240101120000_add_users.rb",
         ] {
             assert_eq!(shown("exact", pattern), pattern);
         }

@@ -5,14 +5,14 @@ use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, Weak};
 
-use shelld_policy::{Judgement, fingerprint_in};
+use shelld_policy::Judgement;
 use shelld_protocol::{
     ApprovalRow, Decision, ErrorKind, GrantId, GrantRow, GrantRule, RpcError, Scope, SessionId, Timestamp, limits,
     shorten,
 };
 
 use super::caller::Caller;
-use super::grant_tokens::hide_tokens;
+use super::grant_tokens::hide_stored_tokens;
 use crate::services::Services;
 use crate::store::Write;
 use crate::util::ids;
@@ -41,11 +41,8 @@ pub(super) fn denials_for(judgement: &Judgement) -> Vec<GrantRule> {
 
 /// Saves a rule anew if an earlier release has stored a token in it.
 fn without_tokens(stored: GrantRow, services: &Services) -> GrantRow {
-    if fingerprint_in(&stored.rule.pattern).is_some() {
-        return stored;
-    }
     let mut row = stored.clone();
-    hide_tokens(&mut row.rule, &services.mask_key);
+    hide_stored_tokens(&mut row.rule, &services.mask_key);
     if row.rule != stored.rule && services.store.commit(vec![Write::Grant(row.clone())]).is_err() {
         tracing::warn!("a grant cannot be saved without its token");
     }

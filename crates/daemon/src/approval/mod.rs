@@ -17,6 +17,7 @@ mod policies;
 mod policy_file;
 mod project;
 mod queue;
+mod random_words;
 mod request;
 mod resolve;
 mod review;
