@@ -132,6 +132,8 @@ impl Arg {
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) enum Value {
     Text(Rc<str>),
+    /// Text that is much like this. It counts as unknown, but may give a reason to ask.
+    RoughText(Rc<str>),
     Number,
     /// The process ids of jobs that the shell has started.
     Jobs,
@@ -152,6 +154,18 @@ pub(crate) enum Value {
 }
 
 impl Value {
+    pub fn rough_text(&self) -> Option<&str> {
+        match self {
+            Self::Text(text) | Self::RoughText(text) => Some(text),
+            _ => None,
+        }
+    }
+
+    /// Makes a text inexact, and leaves any other value as it is.
+    pub fn into_rough_text(self) -> Self {
+        if let Self::Text(text) = self { Self::RoughText(text) } else { self }
+    }
+
     pub fn is_number(&self) -> bool {
         match self {
             Self::Text(text) => {

@@ -46,6 +46,8 @@ pub(crate) const MAX_EXTRA_FLAGS: usize = 256;
 pub(crate) const MAX_FOLDERS: usize = 64;
 /// Passes over a loop's body, after which what it keeps changing is taken as unknown.
 pub(crate) const MAX_PASSES: usize = 3;
+/// A longer file is not taken to hold a process id.
+pub(crate) const MAX_PID_FILE_BYTES: usize = 32;
 /// Variables whose values are followed.
 pub(crate) const MAX_VARIABLES: usize = 512;
 /// How many of those may come from a request's `env`, which leaves room for the command's own.

@@ -100,6 +100,7 @@ pub(crate) struct TestLists {
     pub launchers: PhraseList,
     pub launcher_flags: NameList,
     pub runners: PhraseList,
+    pub name_runners: PhraseList,
     pub script_runners: PhraseList,
     pub file_stems: NameList,
     pub script_endings: NameList,

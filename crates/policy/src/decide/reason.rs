@@ -6,7 +6,7 @@ use super::MAX_EFFECT_CHARS;
 use super::ruling::Ruling;
 use crate::Profile;
 use crate::bounds::Bound;
-use crate::effect::Effect;
+use crate::effect::{Effect, Other};
 use crate::grants::Grant;
 use crate::paths::Restriction;
 use crate::rules::Rule;
@@ -14,6 +14,7 @@ use crate::step::Step;
 
 /// Characters of a step or a grant that a reason quotes.
 const MAX_QUOTED_CHARS: usize = 80;
+const OWN_JOB_HINT: &str = " `kill %1`, or `kill` with the literal id of one's own job, needs no approval.";
 
 pub(super) enum Reason<'a> {
     Forbidden(&'a Effect),
@@ -116,6 +117,13 @@ impl Ruling<'_> {
             }
             Reason::OnlyReads => format!("`{part}` changes nothing."),
         };
+        let signals = |effect: &Effect| matches!(effect, Effect::Other(Other::SignalsAnyProcess));
+        if self.decision == Decision::Ask
+            && matches!(self.reason, Reason::Profile(..))
+            && step.effects.iter().any(signals)
+        {
+            text += OWN_JOB_HINT;
+        }
         if self.is_ask_denied_as_read_only {
             text += " The read-only profile denies that.";
         }

@@ -73,6 +73,7 @@ impl Display for Other {
         match self {
             Self::SearchesWeb => f.write_str("searches the web"),
             Self::StopsOwnJob => f.write_str("signals one of the caller's own jobs"),
+            Self::SignalsAnyProcess => f.write_str("may signal a process that is not one of the caller's own jobs"),
             Self::Loses(Loss::Database) => f.write_str("can wipe a database"),
             Self::Loses(Loss::Workspace) => f.write_str("empties the workspace"),
             Self::Loses(Loss::UncheckedFolder(folder)) => {

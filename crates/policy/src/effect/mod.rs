@@ -88,6 +88,7 @@ pub(crate) enum UnlistedArg {
 pub(crate) enum Other {
     SearchesWeb,
     StopsOwnJob,
+    SignalsAnyProcess,
     Loses(Loss),
     UsesNetwork,
     Installs,

@@ -20,6 +20,10 @@ pub(super) fn pattern(words: &[String], workspace: &Path) -> Option<String> {
     loop {
         let rest = &words[start..];
         let first = rest.first()?;
+        if let Some(length) = leading_phrase(&lists.name_runners, rest) {
+            let is_test = |word: &str| is_in_workspace(word, workspace) && !is_setting_or_package(word);
+            return Some(without_choice(words, start + length, is_test, is_test_file));
+        }
         if let Some(length) = leading_phrase(&lists.runners, rest) {
             let is_test = |word: &str| is_in_workspace(word, workspace) && may_name_tests(word);
             return Some(without_choice(words, start + length, is_test, is_test_file));
@@ -96,8 +100,11 @@ fn is_test_folder(word: &str) -> bool {
     word.split('/').any(|name| NAMES.tests.folders.contains(name))
 }
 
-/// A plain word may be a subcommand, and a name with `=` or `@` a setting or a package.
+fn is_setting_or_package(word: &str) -> bool {
+    word.split("::").next().unwrap_or(word).contains(['=', '@'])
+}
+
+/// A plain word may be a subcommand.
 fn may_name_tests(word: &str) -> bool {
-    let path = word.split("::").next().unwrap_or(word);
-    !path.contains(['=', '@']) && (word.contains(['/', '.', ':', '_']) || is_test_folder(word))
+    !is_setting_or_package(word) && (word.contains(['/', '.', ':', '_']) || is_test_folder(word))
 }

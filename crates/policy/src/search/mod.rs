@@ -3,6 +3,7 @@
 //! `programs` reads a call such as `grep -r` into a [`Search`], and `find` reads an expression of `find`. The look
 //! lists folders and opens no file but ignore files and git's index. It leaves out the folders that tools generate.
 
+mod archives;
 mod filter;
 mod find;
 mod ignored;
@@ -13,6 +14,7 @@ use std::collections::{HashSet, VecDeque};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+pub(crate) use archives::archives_listed_files;
 use filter::{Choice, Filter};
 pub(crate) use find::search_of_find;
 use ignored::{IgnoreFiles, is_tracked};

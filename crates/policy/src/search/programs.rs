@@ -8,6 +8,7 @@ use ignore::types::{Types, TypesBuilder};
 use serde::Deserialize;
 
 use super::Search;
+use super::archives::copies_to_output;
 use super::filter::{Filter, NamePattern};
 use crate::FileSystem;
 use crate::arg::Arg;
@@ -37,6 +38,8 @@ struct Program {
     prefers_input: bool,
     needs_path: bool,
     has_pathspecs: bool,
+    /// A flag that chooses files has no effect on the paths before it.
+    needs_flags_first: bool,
     ignore_files: String,
     recursive: Flags,
     hidden: Flags,
@@ -49,6 +52,7 @@ struct Program {
     include: Flags,
     exclude: Flags,
     exclude_folder: Flags,
+    exclude_path: Flags,
     glob: Flags,
     glob_any_case: Flags,
     types: Flags,
@@ -80,6 +84,9 @@ impl Flags {
 
 /// Whether a call prints what is in the files that it reads.
 pub(crate) fn prints_contents(call: &Call) -> bool {
+    if let Some(copies) = copies_to_output(call) {
+        return copies;
+    }
     match SearchCall::of(call) {
         Some(search) => !search.program.quiet.hold_for(call) || search.program.loud.hold_for(call),
         None => !call.has(Property::InPlace) && SEARCHES.printers.contains(call.name),
@@ -140,7 +147,7 @@ impl<'c> SearchCall<'c> {
             filter: Filter {
                 file_names: self.file_names(),
                 skipped_folders: self.skipped_folders(),
-                pathspecs: if program.has_pathspecs { self.pathspecs(folder, fs) } else { Vec::new() },
+                pathspecs: if program.has_pathspecs { self.pathspecs(folder, fs) } else { self.skipped_paths() },
                 globs: self.globs(folder),
                 types: self.types(),
                 expression: None,
@@ -150,12 +157,24 @@ impl<'c> SearchCall<'c> {
 
     /// One for each of these flags that the call has. It is `None` if the value is not known.
     fn values_of(&self, flags: &'static Flags) -> impl Iterator<Item = Option<&'c str>> {
-        self.call.flags.iter().filter(|flag| flags.contains(flag)).map(value_of)
+        self.choosing_flags().filter(|flag| flags.contains(flag)).map(value_of)
+    }
+
+    /// The flags that hold for all of the call's paths.
+    fn choosing_flags(&self) -> impl Iterator<Item = &'c GivenFlag> {
+        let first_path = self.call.operands().next().filter(|_| self.program.needs_flags_first);
+        let end = first_path.and_then(|path| self.call.args.iter().position(|arg| std::ptr::eq(arg, path)));
+        self.call.flags.iter().filter(move |flag| end.is_none_or(|end| flag.index < end))
+    }
+
+    fn skipped_paths(&self) -> Vec<NamePattern> {
+        let paths = self.values_of(&self.program.exclude_path).flatten();
+        paths.map(|path| NamePattern::new(path.trim_start_matches("./"), false)).collect()
     }
 
     fn file_names(&self) -> Vec<NamePattern> {
         let mut patterns = Vec::new();
-        for flag in &self.call.flags {
+        for flag in self.choosing_flags() {
             if self.program.include.contains(flag) {
                 patterns.push(NamePattern::new(value_of(flag).unwrap_or("*"), true));
             } else if self.program.exclude.contains(flag) {

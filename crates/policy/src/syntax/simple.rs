@@ -47,13 +47,38 @@ impl Lexer<'_> {
         loop {
             if let Some(redirect) = self.redirect()? {
                 command.redirects.push(redirect);
-            } else if let Some(word) = self.next_word()? {
+            } else if let Some(mut word) = self.next_word()? {
+                if !command.words.is_empty() {
+                    self.read_extended_wildcards(&mut word)?;
+                }
                 self.add_word(command, word);
             } else {
                 return Ok(());
             }
             command.end = self.position;
         }
+    }
+
+    /// Reads on past `!(a|b)` and the like. The command is opaque, but what it may delete must still be seen.
+    fn read_extended_wildcards(&mut self, word: &mut Word) -> ParseResult<()> {
+        while let Some(Piece::Bare(text)) = word.last_mut()
+            && text.ends_with(['!', '*', '?', '+', '@'])
+            && let Some(length) = group_length(&self.text[self.position..])
+        {
+            self.note_unsupported("an extended wildcard");
+            self.position += length;
+            // All names but some are taken for all names.
+            if text.ends_with(['!', '*']) {
+                text.pop();
+                text.push('*');
+            } else {
+                word.push(Piece::Quoted("()".into()));
+            }
+            if !self.at_word_end() {
+                word.extend(self.word()?);
+            }
+        }
+        Ok(())
     }
 
     /// Adds a word, which is an assignment if it has that form and stands before the program.
@@ -141,4 +166,18 @@ impl Lexer<'_> {
         };
         Ok(Some(Redirect { is_stdin, target }))
     }
+}
+
+/// The length of the parentheses with which `text` starts, with all that they hold.
+fn group_length(text: &str) -> Option<usize> {
+    let mut depth = 1;
+    for (index, byte) in text.strip_prefix('(')?.bytes().enumerate() {
+        match byte {
+            b'(' => depth += 1,
+            b')' if depth == 1 => return Some(index + "()".len()),
+            b')' => depth -= 1,
+            _ => {}
+        }
+    }
+    None
 }

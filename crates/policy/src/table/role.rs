@@ -78,6 +78,8 @@ pub(crate) enum Property {
     System,
     /// Stops jobs of the calling shell.
     StopsJob,
+    /// Signals processes that may be anyone's.
+    Signals,
     /// Runs as another user.
     Admin,
     /// Changes what later commands do.
@@ -115,6 +117,8 @@ pub(crate) enum Property {
     InShell,
     /// A `Tool` that the project lacks is downloaded.
     Fetches,
+    /// A `Tool` may also be given as shell text.
+    TakesLine,
 }
 
 const ROLES: &[(&str, Role)] = &[
@@ -157,6 +161,7 @@ const ROLES: &[(&str, Role)] = &[
     ("discard", Role::Does(Property::Discard)),
     ("system", Role::Does(Property::System)),
     ("stops-job", Role::Does(Property::StopsJob)),
+    ("signals", Role::Does(Property::Signals)),
     ("admin", Role::Does(Property::Admin)),
     ("changes", Role::Does(Property::Changes)),
     ("unknown", Role::Does(Property::Unknown)),
@@ -176,6 +181,7 @@ const ROLES: &[(&str, Role)] = &[
     ("interpreter", Role::Does(Property::Interpreter)),
     ("here", Role::Does(Property::Here)),
     ("in-shell", Role::Does(Property::InShell)),
+    ("takes-line", Role::Does(Property::TakesLine)),
     ("fetches", Role::Does(Property::Fetches)),
 ];
 

@@ -6,9 +6,10 @@ use std::rc::Rc;
 use shelld_protocol::Syntax;
 
 use super::Walker;
+use super::printed::echo_output;
 use super::state::{Folder, Outcome};
 use super::variables::is_declaration;
-use crate::arg::{Arg, Value, join_texts};
+use crate::arg::{Arg, Value};
 use crate::effect::{Access, Opaque, Other};
 use crate::paths::{LastLink, normalize};
 use crate::step::GrantWidth;
@@ -273,18 +274,4 @@ fn skip_double_dash(args: &[Arg]) -> &[Arg] {
         [first, rest @ ..] if first.text == "--" => rest,
         _ => args,
     }
-}
-
-fn echo_output(args: &[Arg]) -> Value {
-    if args.iter().any(Arg::is_download) {
-        return Value::Download;
-    }
-    // Shells disagree on flags and on backslashes.
-    let has_flag = args.first().is_some_and(|first| first.text.starts_with('-'));
-    let is_plain = args.iter().all(|arg| arg.is_exact() && !arg.text.contains('\\'));
-    if has_flag || !is_plain {
-        return Value::Unknown;
-    }
-    let line = join_texts(args) + "\n";
-    Value::Text(line.into())
 }

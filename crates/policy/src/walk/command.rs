@@ -6,7 +6,7 @@ use super::files::Extent;
 use super::program::Origin;
 use super::state::{Outcome, State};
 use super::variables::{Export, is_declaration};
-use super::{BYTES_PER_UNIT, STATEMENT_COST, Walker};
+use super::{BYTES_PER_UNIT, Input, STATEMENT_COST, Walker};
 use crate::CUT_SEARCH_PATH_END;
 use crate::arg::{Arg, Value};
 use crate::bounds::Bound;
@@ -120,7 +120,11 @@ impl Walker<'_> {
             self.state.merge(&before);
         }
         self.walk_redirects(redirects);
-        self.output = Value::Unknown;
+        // `$(<file)` gives what is in the file.
+        self.output = match (self.input.clone(), redirects) {
+            (Input::File(file), [only]) if only.is_stdin && assignments.is_empty() => self.pid_in(&file),
+            _ => Value::Unknown,
+        };
         self.unchanged()
     }
 

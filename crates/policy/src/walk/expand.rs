@@ -190,7 +190,9 @@ impl Walker<'_> {
     fn expand_process_substitution(&mut self, script: &Script, input: Input, fields: &mut Fields) {
         self.in_subshell(|walker| {
             walker.input = input;
+            walker.unordered_depth += 1;
             walker.walk_script(script);
+            walker.unordered_depth -= 1;
         });
         if fields.is_whole_word {
             let shape = Shape::Pipe { is_download: self.output == Value::Download };

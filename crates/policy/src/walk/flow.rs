@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use super::pid_files::pipes_file_to_kill;
 use super::state::Outcome;
 use super::{Frame, Function, Input, STATEMENT_COST, Source, Walker};
 use crate::arg::{Arg, Value};
@@ -39,7 +40,7 @@ impl Walker<'_> {
         self.output = match &outputs[..] {
             [only] => only.clone(),
             all if all.contains(&Value::Download) => Value::Download,
-            _ => Value::Unknown,
+            all => self.joined_output(all),
         };
         outcome
     }
@@ -83,11 +84,13 @@ impl Walker<'_> {
     fn walk_piped_statements(&mut self, pipeline: &[Statement]) -> Outcome {
         let mut input = self.input.clone();
         let mut after_last = self.state.clone();
+        let runs_in_order = self.functions.is_empty() && pipes_file_to_kill(pipeline);
         for statement in pipeline {
-            after_last = self.in_fork(|walker| {
+            let walk = |walker: &mut Self| {
                 walker.input = input.clone();
                 walker.walk_statement(statement).either()
-            });
+            };
+            after_last = if runs_in_order { self.in_subshell(walk) } else { self.in_fork(walk) };
             if input.value() == Value::Download {
                 self.output = Value::Download;
             }
@@ -108,8 +111,8 @@ impl Walker<'_> {
         self.output = Value::Unknown;
         let outcome = self.in_step(&source.text[statement.span.clone()], span, |walker| walker.walk_body(statement));
         let may_redirect_output = statement.redirects.iter().any(|redirect| !redirect.is_stdin);
-        if may_redirect_output && matches!(self.output, Value::Text(_)) {
-            self.output = Value::Unknown;
+        if may_redirect_output {
+            self.output = std::mem::take(&mut self.output).into_rough_text();
         }
         self.input = if self.has_lost_input { Input::Pipe(Value::Unknown) } else { input };
         outcome

@@ -7,18 +7,19 @@ use crate::table::Call;
 
 /// The flags that take the signal as the next word.
 const SIGNAL_FLAGS: [&str; 3] = ["-s", "-n", "--signal"];
+const LIST_FLAGS: [&str; 4] = ["-l", "-L", "--list", "--table"];
 
 impl Walker<'_> {
     pub(super) fn walk_kill(&mut self, call: &Call) {
         let args = &call.args[1..];
         let targets: Vec<&Arg> = if call.entry.is_cmdlet() {
             if !call.unlisted.is_empty() {
-                self.add_effect(Other::ChangesSystem);
+                self.add_effect(Other::SignalsAnyProcess);
                 return;
             }
             call.values.iter().map(|(_, arg)| arg).collect()
         } else {
-            if matches!(args.first(), Some(flag) if flag.text == "-l") && args.iter().skip(1).all(is_number) {
+            if sends_no_signal(args) {
                 return;
             }
             without_signal(args).iter().collect()
@@ -26,7 +27,7 @@ impl Walker<'_> {
         if !targets.is_empty() && targets.iter().all(|target| self.is_own_job(target)) {
             self.add_effect(Other::StopsOwnJob);
         } else {
-            self.add_effect(Other::ChangesSystem);
+            self.add_effect(Other::SignalsAnyProcess);
         }
     }
 
@@ -47,8 +48,21 @@ impl Walker<'_> {
     }
 }
 
-fn is_number(arg: &Arg) -> bool {
-    arg.is_exact() && arg.text.bytes().all(|byte| byte.is_ascii_digit())
+/// Whether `kill` only lists signals, or tests with signal 0 whether processes exist.
+fn sends_no_signal(args: &[Arg]) -> bool {
+    let is = |arg: &Arg, texts: &[&str]| arg.is_exact() && texts.contains(&arg.text.as_str());
+    let targets = match args {
+        [flag, ..] if is(flag, &LIST_FLAGS) => return true,
+        [flag, targets @ ..] if is(flag, &["-0"]) => targets,
+        [flag, signal, targets @ ..] if is(flag, &SIGNAL_FLAGS) && is(signal, &["0"]) => targets,
+        _ => return false,
+    };
+    // A later flag would replace the signal, as in `kill -0 -s KILL 1`. With one word there is no target for it.
+    match targets {
+        [dashes, ..] if is(dashes, &["--"]) => true,
+        [only] if !only.may_be_several() => true,
+        _ => targets.iter().all(|target| target.is_exact_or_numeric() && !target.text.starts_with('-')),
+    }
 }
 
 /// The arguments after the signal and `--`. Only the first can name a signal, so the `-1` of `-9 -1` stays.

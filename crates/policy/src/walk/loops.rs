@@ -70,7 +70,9 @@ impl Walker<'_> {
     /// Walks the body of a loop or a function once, and goes on from wherever it may have ended.
     pub(super) fn walk_once(&mut self, walk_body: impl FnOnce(&mut Self) -> State) {
         let outer_jumps = self.jumps.take();
+        self.unordered_depth += 1;
         self.state = walk_body(self);
+        self.unordered_depth -= 1;
         let inner_jumps = self.jumps.take();
         self.jumps = outer_jumps;
         if let Some(jumps) = inner_jumps {

@@ -5,13 +5,13 @@ use std::path::Path;
 
 use super::Walker;
 use super::files::Extent;
-use crate::arg::{Arg, Shape, Value};
+use crate::arg::{Arg, Shape};
 use crate::bounds::{MAX_REPOSITORY_FOLDERS, MAX_REPOSITORY_NAMES};
 use crate::effect::{Access, Effect, Loss, Other};
 use crate::folders::FOLDERS;
 use crate::fs::{DirEntry, EntryKind};
 use crate::paths::{LastLink, normalize};
-use crate::step::Step;
+use crate::step::{GrantWidth, Step};
 use crate::table::{Call, Property, Role};
 use crate::wildcard::shell_matches;
 use crate::wipes::wipes_database;
@@ -47,9 +47,12 @@ impl Walker<'_> {
             }
         }
         let input = self.input.value();
-        let text = if let Value::Text(text) = &input { Some(&**text) } else { None };
-        if !self.step.is_guess && wipes_database(args, text, self.paths.system) {
+        if !self.step.is_guess && wipes_database(args, input.rough_text(), self.paths.system) {
             self.add_effect(Loss::Database);
+            // A variable may choose the database, and the input says what is lost. The words show neither.
+            if self.state.has_assignments() || input.rough_text().is_some() {
+                self.step.grant_width = GrantWidth::SameRequest;
+            }
         }
     }
 

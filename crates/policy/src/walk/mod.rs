@@ -17,9 +17,12 @@ mod flow;
 mod glob;
 mod guesses;
 mod jobs;
+mod listings;
 mod loops;
 mod losses;
 mod output;
+mod pid_files;
+mod printed;
 mod program;
 mod redirects;
 mod requests;
@@ -106,6 +109,8 @@ pub(crate) struct Walker<'a> {
     steps: Vec<Step>,
     /// The step to which effects are being added.
     step: Step,
+    /// The unfinished steps around it.
+    outer_steps: Vec<Step>,
     state: State,
     syntax: Syntax,
     source: Source,
@@ -116,6 +121,8 @@ pub(crate) struct Walker<'a> {
     call_stack: Vec<Frame>,
     /// How many pipelines and background jobs surround the present command.
     forks: usize,
+    /// How many loops, functions and process substitutions surround it.
+    unordered_depth: usize,
     /// The merged states at `break`, `continue` and `return`.
     jumps: Option<State>,
     /// The merged states in which an error may have skipped the rest of a line.
@@ -142,6 +149,7 @@ impl<'a> Walker<'a> {
             local_search_path: OnceCell::new(),
             steps: Vec::new(),
             step: Step::default(),
+            outer_steps: Vec::new(),
             state: State::new(folder, context.home),
             syntax: Syntax::Bash,
             source: Source { text: "".into(), is_original: true },
@@ -150,6 +158,7 @@ impl<'a> Walker<'a> {
             functions: HashMap::new(),
             call_stack: Vec::new(),
             forks: 0,
+            unordered_depth: 0,
             jumps: None,
             aborts: None,
             links: Vec::new(),
@@ -245,10 +254,11 @@ impl<'a> Walker<'a> {
     /// Gathers what `walk` finds into a new step, which is kept if it has a program or an effect.
     fn in_step<T>(&mut self, text: &str, span: Option<Range<usize>>, walk: impl FnOnce(&mut Self) -> T) -> T {
         let step = Step { text: shorten(text, MAX_TEXT_CHARS), span, is_guess: self.step.is_guess, ..Step::default() };
-        let outer_step = std::mem::replace(&mut self.step, step);
+        self.outer_steps.push(std::mem::replace(&mut self.step, step));
         // A step is listed before the steps inside it.
         let index = self.steps.len();
         let result = walk(self);
+        let outer_step = self.outer_steps.pop().unwrap_or_default();
         let step = std::mem::replace(&mut self.step, outer_step);
         if !step.terms.is_empty() || step.all_effects().next().is_some() {
             self.steps.insert(index, step);

@@ -3,11 +3,21 @@
 use shelld_protocol::Syntax;
 
 use super::Walker;
+use super::listings::{keeps_most_names, names_listed_by, some_of};
 use crate::arg::{Arg, Value};
 use crate::table::{Call, Prints, Property, Role};
 
 impl Walker<'_> {
-    pub(super) fn output_of(&self, call: &Call) -> Value {
+    pub(super) fn output_of(&mut self, call: &Call) -> Value {
+        match self.output_by_table(call) {
+            Value::Unknown if call.name == "printf" => self.printf_output(&call.args[1..]),
+            Value::Unknown if self.prints_whole_listing(call) => Value::Listing,
+            Value::Unknown => self.pid_printed_by(call),
+            known => known,
+        }
+    }
+
+    fn output_by_table(&self, call: &Call) -> Value {
         let input = self.input.value();
         if input == Value::Download || call.prints == Some(Prints::Download) || call.args.iter().any(Arg::is_download) {
             return Value::Download;
@@ -23,13 +33,19 @@ impl Walker<'_> {
         let files: Vec<&Arg> = call.with_role(Role::Read).chain(call.with_role(Role::Revision)).collect();
         let workspace = self.paths.workspace;
         match prints {
-            Prints::Input if files.is_empty() && matches!(input, Value::Found { .. }) => input,
+            Prints::Input if files.is_empty() && matches!(input, Value::Found { .. }) => match input {
+                Value::Found { paths, may_split } if !keeps_most_names(call) => {
+                    Value::Found { paths: paths.iter().map(|path| some_of(path)).collect(), may_split }
+                }
+                all => all,
+            },
+            Prints::Input if call.name == "tee" && input.rough_text().is_some() => input.into_rough_text(),
             // A search for some names leaves few of a listing, but one for all other names leaves most.
             Prints::Input if input == Value::Listing && (call.values.is_empty() || call.has_flag(&["-v"])) => input,
             // zsh prints each job's command too, and any number in it would be taken for a process.
             Prints::Jobs if self.syntax != Syntax::Zsh => Value::Jobs,
             Prints::Names if call.entry.is_cmdlet() && files.iter().all(|file| file.is_known()) => {
-                self.paths_under(&files)
+                self.paths_under(&files, names_listed_by(call))
             }
             Prints::Same if files.is_empty() => input,
             Prints::Word => Value::Word,
@@ -46,7 +62,7 @@ impl Walker<'_> {
                 None => Value::Unknown,
             },
             Prints::Paths if files.iter().all(|file| file.is_known()) && !call.has_role(Role::Folder) => {
-                self.paths_under(&files)
+                self.paths_under(&files, names_listed_by(call))
             }
             _ => Value::Unknown,
         }
@@ -62,18 +78,18 @@ impl Walker<'_> {
         self.stands_for_whole_workspace(listed) || self.absolute_path(listed).is_some_and(is_workspace)
     }
 
-    /// In the paths that it gives, `{}` stands for any name.
-    fn paths_under(&self, roots: &[&Arg]) -> Value {
+    /// In the paths that it gives, `names` stands for what is under a root.
+    fn paths_under(&self, roots: &[&Arg], names: &str) -> Value {
         let mut paths = Vec::new();
         for root in roots {
             if self.is_existing_file(root) || !root.is_exact() {
                 paths.push(root.text.clone());
             } else {
-                paths.push(format!("{}/{{}}", root.text));
+                paths.push(format!("{}/{names}", root.text));
             }
         }
         if paths.is_empty() {
-            paths.push("{}".into());
+            paths.push(names.into());
         }
         Value::Found { paths: paths.into(), may_split: true }
     }

@@ -124,6 +124,7 @@ impl Walker<'_> {
                 Property::Discard => self.add_effect(Other::DiscardsGitWork),
                 Property::System => self.add_effect(Other::ChangesSystem),
                 Property::StopsJob => self.add_effect(Other::StopsOwnJob),
+                Property::Signals => self.add_effect(Other::SignalsAnyProcess),
                 Property::Admin => self.add_effect(Other::RunsAsOtherUser),
                 Property::Changes => self.add_effect(Other::ChangesLaterCommands),
                 Property::Unknown => self.add_effect(Other::HasUnnamedEffects),

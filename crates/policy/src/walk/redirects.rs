@@ -12,7 +12,13 @@ impl Walker<'_> {
             match &redirect.target {
                 RedirectTarget::Text(body) => {
                     let text = match body.get() {
-                        Some(body) => Value::from(&self.expand_unsplit(body)),
+                        Some(body) => {
+                            let text = self.expand_unsplit(body);
+                            match Value::from(&text) {
+                                Value::Unknown => Value::RoughText(text.text.into()),
+                                known => known,
+                            }
+                        }
                         None => Value::Unknown,
                     };
                     if redirect.is_stdin {

@@ -7,12 +7,13 @@ use std::rc::Rc;
 
 use shelld_protocol::Decision;
 
+use super::listings::some_of;
 use super::{Input, Walker};
 use crate::Placement;
 use crate::arg::{Arg, Shape, Value};
 use crate::effect::Protected;
 use crate::paths::normalize;
-use crate::search::{Look, Root, Search, SearchCall, prints_contents};
+use crate::search::{Look, Root, Search, SearchCall, archives_listed_files, prints_contents};
 use crate::table::{Call, Role};
 
 /// One search of one folder.
@@ -45,7 +46,13 @@ impl Walker<'_> {
         let search_call = SearchCall::of(call).filter(SearchCall::enters_folders);
         if prints_contents {
             let is_found = |arg: &&Arg| matches!(arg.shape, Shape::Found { .. });
-            for found in call.with_role(Role::Read).chain(piped_paths).filter(is_found) {
+            let listed: Vec<Arg> = match self.input.value() {
+                Value::Found { paths, may_split } if archives_listed_files(call) => {
+                    paths.iter().map(|path| Arg::new(path, Shape::Found { may_split })).collect()
+                }
+                _ => Vec::new(),
+            };
+            for found in call.with_role(Role::Read).chain(piped_paths).chain(&listed).filter(is_found) {
                 let sources = self.result_key(found).and_then(|key| self.searches.sources.get(&key).cloned());
                 for source in sources.unwrap_or_default() {
                     self.show_results(&source, search_call.is_some());
@@ -118,7 +125,8 @@ impl Walker<'_> {
     }
 
     fn result_key(&self, result: &Arg) -> Option<PathBuf> {
-        Some(normalize(&self.absolute_path(result)?))
+        // What a filter leaves of a listing still comes from the same search.
+        Some(normalize(&self.absolute_path(&Arg::new(some_of(&result.text), result.shape))?))
     }
 
     fn show_results(&mut self, source: &Source, takes_folders: bool) {

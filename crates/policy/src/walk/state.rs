@@ -91,6 +91,10 @@ impl State {
         self.shared.dropped_variables.borrow_mut().insert(name.into());
     }
 
+    pub fn has_assignments(&self) -> bool {
+        self.variables.keys().any(|name| !is_given_to_every_shell(name))
+    }
+
     pub fn variable_count(&self) -> usize {
         self.variables.len()
     }
@@ -106,7 +110,7 @@ impl State {
 
     /// Keeps only what every shell is given.
     pub fn forget_all(&mut self) {
-        self.forget(|name| !matches!(name, "HOME" | "USER" | "LOGNAME"));
+        self.forget(|name| !is_given_to_every_shell(name));
     }
 
     pub fn add_folder(&mut self, folder: Folder) {
@@ -167,4 +171,8 @@ impl Outcome {
         self.ok.merge(&other.ok);
         self.failed.merge(&other.failed);
     }
+}
+
+fn is_given_to_every_shell(name: &str) -> bool {
+    matches!(name, "HOME" | "USER" | "LOGNAME")
 }

@@ -45,7 +45,9 @@ impl Walker<'_> {
         for assignment in call.with_role(Role::Assignment) {
             self.export(assignment);
         }
-        if role != Role::Line {
+        let is_shell_text = |first: &Arg| first.text.contains([' ', ';', '|', '&', '\n']);
+        let is_line = role == Role::Line || (call.has(Property::TakesLine) && args.first().is_some_and(is_shell_text));
+        if !is_line {
             let if_unlisted = if role == Role::Tool { IfUnlisted::ProjectTool } else { IfUnlisted::Unknown };
             return self.walk_wrapper_arguments(call, args, if_unlisted);
         }

@@ -19,6 +19,10 @@ impl Walker<'_> {
             return;
         }
 
+        if command.is_empty() && self.is_whole_listing(&self.input.value()) {
+            self.output = Value::Listing;
+            return;
+        }
         let splits_at_blanks = marker.is_none() && !call.has_flag(&["-0", "--null"]);
         let items: Vec<Arg> = match self.input.value() {
             Value::Found { paths, may_split } if !call.has_flag(&["-a", "--arg-file", "-d", "--delimiter"]) => {
@@ -28,7 +32,7 @@ impl Walker<'_> {
             Value::Jobs if splits_at_blanks && !call.has_flag(&["-a", "--arg-file", "-d", "--delimiter"]) => {
                 vec![Arg { is_own_job: true, ..Arg::number() }]
             }
-            Value::Listing => vec![Arg::unknown_words(LISTING_TEXT)],
+            whole if self.is_whole_listing(&whole) => vec![Arg::unknown_words(LISTING_TEXT)],
             other => {
                 let shape = Shape::Unknown { known_length: 0, splits: true, is_download: other == Value::Download };
                 vec![Arg::new(UNKNOWN_TEXT, shape)]

@@ -123,6 +123,7 @@ fn a_grant_for_one_test_file_covers_the_next() {
         ("cargo test name", &["cargo test other"], &["cargo run"]),
         ("bundle exec rspec spec/a_spec.rb", &["bundle exec rspec spec/b_spec.rb:12"], &["bundle exec rake"]),
         ("vendor/bin/phpunit tests/ATest.php", &["vendor/bin/phpunit tests/BTest.php"], &["php tests/BTest.php"]),
+        ("python3 manage.py test a", &["python3 manage.py test b c"], &["python3 manage.py test b --settings=live"]),
         ("python manage.py test app.a", &["python manage.py test app.b"], &["python manage.py migrate"]),
         (
             "python tests/test_a.py",

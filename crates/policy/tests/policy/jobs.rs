@@ -64,3 +64,58 @@ fn each_shell_has_its_own_ways_to_name_a_job() {
         assert_eq!(outcome(&context(&world), action), expected, "{command}");
     }
 }
+
+fn with_pid_files(profile: &str) -> World {
+    let mut world = World::profile(profile);
+    for (name, content) in [("app.pid", "700\n"), ("other.pid", "4242\n"), ("two.pid", "700 1"), ("/proc/a", "700")] {
+        world.contents.insert(world.workspace.join(name), content.into());
+        world = world.with_files([name]);
+    }
+    world
+}
+
+#[test]
+fn a_file_may_name_ones_own_job_unless_the_line_can_have_changed_it() {
+    let world = with_pid_files("workspace");
+    let commands = [
+        "kill $(cat app.pid)",
+        "cat app.pid | xargs kill -9 2>/dev/null",
+        "kill -9 \"$(<app.pid)\" 2>/dev/null; rm app.pid",
+        "test -f app.pid && P=$(head -n 1 app.pid) && kill $P",
+        "kill `cat app.pid`; make & echo $! >app.pid",
+    ];
+    assert_outcome(&context(&world), "allow", &commands);
+    let commands = [
+        "kill $(cat other.pid)",
+        "kill $(cat two.pid)",
+        "cat other.pid | xargs kill",
+        "cat app.pid | { echo 4242 >app.pid; xargs kill; }",
+        "kill $(cat missing.pid)",
+        "kill $(cat /proc/a)",
+        "kill $(cat app.pid other.pid)",
+        "kill $(cat -n app.pid)",
+        "kill 1$(cat app.pid)",
+        "echo 4242 >app.pid; kill $(cat app.pid)",
+        "make; kill $(cat app.pid)",
+        "while true; do kill $(cat app.pid); echo 4242 >app.pid; done",
+        "(sleep 1; kill $(cat app.pid)) & echo 4242 >app.pid",
+        ": <(sleep 1; kill $(cat app.pid)); echo 4242 >app.pid",
+        "find . -exec sh -c 'kill $(cat app.pid); echo 4242 >app.pid' \\;",
+    ];
+    assert_outcome(&context(&world), "ask", &commands);
+}
+
+#[test]
+fn a_kill_that_sends_no_signal_is_a_read() {
+    let commands = ["kill -0 4242 1", "kill -s 0 \"$P\"", "kill -0 -- $P", "kill -0 $(cat other.pid)", "kill -l TERM"];
+    assert_outcome(&context(&with_pid_files("read-only")), "allow", &commands);
+    assert_outcome(&context(&World::new("")), "ask", &["kill -0 -s KILL 4242", "kill -0 $P", "kill -$((n)) 4242"]);
+}
+
+#[test]
+fn a_question_about_a_signal_says_what_needs_none() {
+    for command in ["kill $P", "pkill node", "killall node"] {
+        let reason = World::new("").judge(Action::command(command)).verdict.reason;
+        assert!(reason.contains("`kill %1`") && reason.contains("literal id"), "{reason}");
+    }
+}

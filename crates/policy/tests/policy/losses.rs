@@ -61,6 +61,13 @@ fn wiping_a_database_asks() {
         "mysql -e'TRUNCATE users'",
         "sqlite3 app.db 'DELETE FROM users'",
         "sqlite3 app.db <<E\nbegin;\nDROP TABLE a;\nE",
+        "printf 'DROP TABLE a;' | psql",
+        "printf '%s\\n' 'select 1;' 'drop table a;' | sqlite3 app.db",
+        "printf -- 'begin;\\nTRUNCATE %s;\\n' a | tee log | mysql shop",
+        "echo -e 'select 1;\\nDROP TABLE a;' | sqlite3 app.db",
+        "echo -n \"DROP TABLE $name\" | psql",
+        "{ echo 'begin;'; echo 'drop table a;'; } | psql",
+        "psql <<E\nDROP TABLE $name;\nE",
         "mongosh --eval 'db.dropDatabase()'",
         "sh -c 'cd src && rails db:reset'",
     ];
@@ -85,6 +92,7 @@ fn the_harmless_verbs_of_database_tools_do_not_ask() {
         "alembic downgrade -1",
         "sqlite3 app.db \"select * from log where text = 'drop table a'\"",
         "sqlite3 app.db 'delete from users where id = 1'",
+        "printf 'select %s;\\n' 1 | sqlite3 app.db",
         "grep rails db:drop",
         "git commit -m 'rails db:drop'",
         "make clean",
@@ -113,6 +121,19 @@ fn emptying_the_workspace_asks() {
         "ls | while read f; do rm -rf \"$f\"; done",
         "for f in *; do rm -rf \"$f\"; done",
         "echo * | xargs rm -rf",
+        "git ls-files | xargs rm",
+        "git ls-files -z | xargs -0 rm -f",
+        "git ls-files -co . | sort -r | xargs -d '\\n' rm",
+        "git ls-files | grep -v keep | while read f; do rm \"$f\"; done",
+        "git ls-files | tr '\\n' '\\0' | xargs -0 rm",
+        "git ls-tree -r --name-only HEAD | xargs rm",
+        "rm $(git ls-files)",
+        "rg --files | xargs rm",
+        "ls | sort -k1 | uniq | xargs rm -rf",
+        "find . -type f | tac | xargs rm",
+        "rm -rf !(x)",
+        "shopt -s extglob\nrm -rf ./!(.git|@(a|b))",
+        "ls !(x); rm -rf *",
         "git rm -r :/",
         "git rm -rf .",
         "git rm -r '*'",
@@ -140,6 +161,11 @@ fn deleting_some_files_does_not_ask() {
         "rm -f *.txt",
         "rm -rf [Bb]*",
         "rmdir *",
+        "git ls-files '*.orig' | xargs rm",
+        "git ls-files src | xargs rm",
+        "git ls-files -ci --exclude-standard | xargs rm",
+        "git ls-files | grep x | sort | xargs rm",
+        "git ls-files | xargs wc -l",
         "mv * src/",
         "mv libs third_party",
         "for f in *; do mv \"$f\" \"old-$f\"; done",
@@ -152,6 +178,8 @@ fn deleting_some_files_does_not_ask() {
         "rsync -a --delete src/ build/",
     ];
     assert_with_and_without_walls("allow", &commands);
+    let commands = ["rm -rf build/!(x)", "rm !(x).txt", "rm -r @(a|b)", "ls | grep x | tr a b | xargs rm"];
+    assert_outcome(&World::confined("").with_files(FILES).context(), "allow", &commands);
     assert_class_in(&mut World::new(""), "pwsh", "project", &["gci -Recurse -Filter '*.o' | Remove-Item"]);
 }
 
@@ -160,4 +188,26 @@ fn a_folder_that_is_too_big_to_check_for_a_repository_asks() {
     let names: Vec<String> = (0..200_001).map(|number| format!("data/{number}")).collect();
     let world = World::profile("workspace").with_files(names.iter().map(String::as_str));
     assert_outcome(&world.context(), "ask", &["rm -rf data"]);
+}
+
+#[test]
+fn one_approval_covers_the_same_wipe_and_no_other() {
+    for (command, others) in [
+        ("RAILS_ENV=test bin/rails db:reset", ["bin/rails db:reset", "RAILS_ENV=production bin/rails db:reset"]),
+        ("php artisan migrate:fresh --env=testing", ["php artisan migrate:fresh", "php artisan db:wipe --env=testing"]),
+        ("printf 'DROP TABLE a;' | psql", ["printf 'DROP TABLE b;' | psql", "psql -c 'DROP TABLE b'"]),
+    ] {
+        for world in [World::new(""), World::profile("workspace"), World::confined("")] {
+            let mut world = world.with_files(FILES);
+            assert_outcome(&world.context(), "ask", &[command]);
+            world.grants = world.judge(shelld_protocol::Action::command(command)).grants;
+            assert_outcome(&world.context(), "allow", &[command]);
+            assert_outcome(&world.context(), "ask", &others);
+        }
+    }
+}
+
+#[test]
+fn text_that_doubles_in_each_part_of_a_pipeline_reaches_a_bound() {
+    assert_with_and_without_walls("ask", &[&format!("echo a{}", " | { cat; cat; }".repeat(60))]);
 }

@@ -111,3 +111,27 @@ fn what_is_unclear_is_refused_with_its_cause() {
         assert!(message.contains(cause) && message.contains(", line "), "{message}");
     }
 }
+
+#[test]
+fn a_rule_in_claude_codes_spelling_is_refused_or_holds_in_both_readings() {
+    for (pattern, meant) in
+        [("git push:*", "git push"), ("Bash(git push:*)", "git push"), ("Bash(ls)", "ls"), ("rm:*", "rm")]
+    {
+        let text = rule("deny", &format!("command = '{pattern}'"));
+        let error =
+            Policy::parse(text.as_bytes(), Path::new("policy.toml"), Path::new(HOME)).err().unwrap().to_string();
+        assert!(error.contains("Claude Code") && error.contains(&format!("write `{meant}`")), "{error}");
+    }
+    for (fields, denied, allowed) in [
+        ("command = 'npm run test:*'", &["npm run test:unit", "npm run test -- a"][..], "npm run lint"),
+        ("command = 'yarn test:*'\nnot_match = ['yarn test']", &["yarn test:unit"], "yarn test"),
+        ("command = 'rm -rf:*'", &["rm -rf a"], "rm a"),
+        ("command = 'git push origin :*'", &["git push origin :a"], "git push origin a"),
+    ] {
+        let world = World::new(&format!("{OPEN}{}", rule("deny", fields)));
+        assert_decision(&world, Deny, denied);
+        assert_decision(&world, Allow, &[allowed]);
+    }
+    let world = World::new(&rule("allow", "command = 'npm run test:*'"));
+    assert_eq!(["npm run test:unit", "npm run test"].map(|command| world.decide(command) == Allow), [true, false]);
+}

@@ -66,3 +66,18 @@ fn the_python_of_a_virtual_environment_is_python() {
     assert_class_in(world, "bash", "project", &["python -m pytest", "python a.py", "ls"]);
     assert_class_in(world, "bash", "beyond", &["python -m pip install a"]);
 }
+
+#[test]
+fn a_deny_rule_reaches_the_command_that_an_environment_runs() {
+    let world = World::new(&rule("deny", "command = 'git push'"));
+    let commands = [
+        "pixi run git push",
+        "pixi run -e dev 'make && git push'",
+        "devbox run git push",
+        "nix develop -c git push",
+        "nix develop .#ci --accept-flake-config --command bash -c 'git push'",
+        "nix-shell -p git --run 'git push'",
+        "guix shell git -- git push",
+    ];
+    assert_outcome(&world.context(), "deny", &commands);
+}

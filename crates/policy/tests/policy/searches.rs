@@ -41,6 +41,18 @@ fn a_search_that_may_show_a_protected_file_asks() {
         "find . -type f -exec sh -c 'cat \"$1\"' _ {} \\;",
         "grep -rl KEY . | xargs cat",
         "cat $(rg --files)",
+        "rg --files | grep env | xargs cat",
+        "tar cf - . | grep -a KEY",
+        "tar -cz deploy",
+        "tar -C deploy -cf /dev/stdout .",
+        "tar cf - . --exclude='*env'",
+        "find . -type f | tar cf - -T -",
+        "zip -qr - . | strings",
+        "find . | zip - -@",
+        "find . | cpio -o",
+        "pax -w .",
+        "gzip -rc . | zcat",
+        "find . -type f -exec cp {} /dev/stdout \\;",
     ];
     assert_class_in(&mut project(), "bash", "guarded", &commands);
     assert_class_in(&mut project(), "pwsh", "guarded", &["Get-ChildItem -Recurse | Select-String KEY"]);
@@ -51,6 +63,10 @@ fn a_search_that_cannot_show_one_is_a_read() {
     let commands = [
         "grep -r KEY src node_modules",
         "grep KEY .",
+        "tar cf - src | wc -c",
+        "tar --exclude=./.env --exclude=deploy -cf - .",
+        "zip -r - . -x '*.env'",
+        "git archive HEAD",
         "grep -rl KEY .",
         "grep -rc KEY .",
         "grep -r --include=*.{py,js} KEY .",
@@ -155,4 +171,18 @@ fn run(command: &str, folder: &Path, home: &Path) -> String {
     shell.args(["-c", command]).current_dir(folder).env_clear().env("HOME", home);
     let output = shell.env("PATH", std::env::var_os("PATH").unwrap()).output().unwrap();
     String::from_utf8_lossy(&output.stdout).into()
+}
+
+#[test]
+fn an_archive_that_goes_to_a_file_shows_nothing() {
+    assert_class_in(&mut project(), "bash", "project", &["tar czf out.tgz .", "zip -r out.zip ."]);
+}
+
+#[test]
+fn git_archive_asks_if_a_protected_file_is_tracked() {
+    // An index that cannot be read is taken to list every file.
+    let mut world = project().with_files([".git/index"]);
+    assert_class_in(&mut world, "bash", "guarded", &["git archive HEAD | tar xO", "git archive HEAD deploy"]);
+    assert_class_in(&mut world, "bash", "read", &["git archive HEAD src"]);
+    assert_class_in(&mut world, "bash", "project", &["git archive -o a.tar HEAD"]);
 }

@@ -40,6 +40,8 @@ pub struct World {
     pub system: System,
     /// Each file, and where it points if it is a link.
     pub files: BTreeMap<PathBuf, Option<PathBuf>>,
+    /// What some of the files hold.
+    pub contents: BTreeMap<PathBuf, String>,
 }
 
 impl World {
@@ -53,6 +55,7 @@ impl World {
             own_dirs: vec!["/home/me/.config/shelld".into(), "/home/me/.local/state/shelld".into()],
             search_path: "/usr/bin:/bin".into(),
             system: System::Linux,
+            contents: BTreeMap::new(),
             files: ["README.md", "node_modules/.bin/tsc"].map(|name| (Path::new(WORKSPACE).join(name), None)).into(),
         }
     }
@@ -121,6 +124,10 @@ impl FileSystem for World {
 
     fn is_dir(&self, path: &Path) -> bool {
         !self.is_file(path) && self.paths_from(path).next().is_some()
+    }
+
+    fn read(&self, path: &Path, limit: usize) -> Option<Vec<u8>> {
+        self.contents.get(path).filter(|content| content.len() <= limit).map(|content| content.clone().into())
     }
 
     fn system(&self) -> System {

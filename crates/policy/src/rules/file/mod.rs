@@ -1,6 +1,7 @@
 //! Reads `policy.toml`, and says on which line a mistake is.
 
 mod confine;
+mod other_spelling;
 mod readings;
 mod rule;
 

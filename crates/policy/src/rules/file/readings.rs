@@ -5,6 +5,7 @@
 
 use shelld_protocol::Decision;
 
+use super::other_spelling;
 use crate::pasted::{flag_with_dash, is_lone_dash, plain_text, trim_pasted};
 use crate::rules::matcher::RuleKind;
 use crate::syntax::program_name;
@@ -22,7 +23,7 @@ pub(super) fn of_pattern(kind: RuleKind, decision: Decision, text: &str, source:
     let cleaned = clean(text);
     let mut readings = match kind {
         RuleKind::Regex => of_regex(text, source, is_generous),
-        RuleKind::Command => of_command(&cleaned, is_generous),
+        RuleKind::Command => of_command(&cleaned, is_generous)?,
         RuleKind::Path => of_path(&cleaned)?,
         RuleKind::Url => of_url(&cleaned)?,
         RuleKind::InputTo => of_program(&cleaned)?,
@@ -82,8 +83,9 @@ fn refuse_long_dashes(kind: RuleKind, text: &str) -> Result<(), String> {
     }
 }
 
-fn of_command(command: &str, is_generous: bool) -> Vec<String> {
+fn of_command(command: &str, is_generous: bool) -> Result<Vec<String>, String> {
     let command = command.strip_prefix("$ ").or(command.strip_prefix("% ")).unwrap_or(command);
+    other_spelling::refuse(command)?;
     let mut readings = vec![command.to_owned()];
     if is_generous || command.starts_with(char::is_uppercase) {
         // `-D` is another flag than `-d`, unless the whole rule is in capitals.
@@ -95,7 +97,10 @@ fn of_command(command: &str, is_generous: bool) -> Vec<String> {
             readings.push(command.to_lowercase());
         }
     }
-    readings
+    if is_generous {
+        readings.extend(other_spelling::leading_words(command).map(String::from));
+    }
+    Ok(readings)
 }
 
 fn of_regex(text: &str, source: &str, is_generous: bool) -> Vec<String> {

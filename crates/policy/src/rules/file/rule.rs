@@ -5,7 +5,7 @@ use std::ops::Range;
 use shelld_protocol::{Decision, shorten};
 use toml::de::DeTable;
 
-use super::{Item, MAX_QUOTED_CHARS, Owner, Reader, Result, Section, readings};
+use super::{Item, MAX_QUOTED_CHARS, Owner, Reader, Result, Section, other_spelling, readings};
 use crate::http_method::METHOD_NAMES;
 use crate::rules::matcher::RuleKind;
 use crate::rules::path::PathAccess;
@@ -67,6 +67,13 @@ impl Reader<'_> {
             };
             let (reason, workspaces, label) = (reason.clone(), workspaces.clone(), label.clone());
             rules.push(Rule { matcher, decision, is_outside, reason, workspaces, label });
+        }
+        // Examples may show that a last `:*` is meant as a wildcard only.
+        if kind == RuleKind::Command
+            && other_spelling::leading_words(&readings::clean(self.text(pattern_item)?)).is_some()
+            && self.check_examples(&rules, table).is_err()
+        {
+            rules.truncate(1);
         }
         self.check_examples(&rules, table)?;
         Ok(rules)
