@@ -17,6 +17,8 @@ pub static HOST: Host = Host {
     title: "Claude Code",
     settings,
     server_fields,
+    // Without this, the model is shown only the names of the tools.
+    server_defaults: || vec![("alwaysLoad", json!(true))],
     server_environment_key: "env",
     withheld_variables: &[],
     hook: Some(&HOOK),

@@ -2,9 +2,12 @@
 
 use std::path::Path;
 
+use serde_json::json;
+
 use super::{
-    CallDetails, CommandEnd, Event, HOOK_TIMEOUT_SECONDS, Hook, HookMode, Host, Operation, Setting, SettingKind, Tool,
-    WATCH_NOTE, claude_code, codex_transcript, command_and_args, folder_from_env, is_shell_installed,
+    CallDetails, CommandEnd, Event, HOOK_TIMEOUT_SECONDS, Hook, HookMode, Host, Operation, ServerFields, Setting,
+    SettingKind, Tool, WATCH_NOTE, claude_code, codex_transcript, command_and_args, folder_from_env,
+    is_shell_installed,
 };
 use crate::failure::Result;
 
@@ -24,6 +27,7 @@ pub static HOST: Host = Host {
     title: "Codex",
     settings,
     server_fields: command_and_args,
+    server_defaults,
     server_environment_key: "env",
     withheld_variables: WITHHELD_VARIABLES,
     hook: Some(&HOOK),
@@ -53,6 +57,15 @@ fn settings(home: &Path, _operation: Operation) -> Result<Vec<Setting>> {
         Setting { file: folder.join("hooks.json"), kind: SettingKind::Hook(&HOOK) },
         Setting { file: folder.join("config.toml"), kind: SettingKind::TomlServer("mcp_servers") },
     ])
+}
+
+fn server_defaults() -> ServerFields {
+    vec![
+        // `codex exec` cancels every call that it would have to ask about. The policy still judges each one.
+        ("default_tools_approval_mode", json!("approve")),
+        // Without this, the model sees the tools only after it has searched for them.
+        ("omit_tools_from", json!(["deferred"])),
+    ]
 }
 
 /// The model may choose a shell for each call. The default is the user's login shell, whatever `SHELL` says.

@@ -18,6 +18,7 @@ pub static HOST: Host = Host {
     title: "Continue",
     settings,
     server_fields: command_and_args,
+    server_defaults: Vec::new,
     server_environment_key: "env",
     withheld_variables: &[],
     hook: Some(&HOOK),

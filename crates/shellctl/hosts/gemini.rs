@@ -1,21 +1,18 @@
 //! Gemini CLI.
 
 use std::path::Path;
-use std::process;
 
 use serde_json::{Value, json};
 use shelld_protocol::Decision;
 
 use super::{
     CallDetails, CommandEnd, Event, HOOK_TIMEOUT_SECONDS, Hook, HookMode, Host, Operation, Setting, SettingKind, Tool,
-    WATCH_NOTE, command_and_args, folder_from_env, gemini_paths,
+    WATCH_NOTE, command_and_args, folder_from_env, gemini_headless, gemini_paths,
 };
 use crate::failure::Result;
 
 /// Gemini ignores `SHELL`.
 const SHELL: &str = if cfg!(windows) { "pwsh" } else { "bash" };
-/// How far above the hook Gemini's process is looked for. A shell may stand between the two.
-const MAX_ANCESTORS: usize = 3;
 /// Gemini asks even if its own settings deny the call, so the user must know that nothing else will stop it.
 const ASK_WARNING: &str = "If you agree, it runs even if Gemini's own rules deny it.";
 
@@ -26,6 +23,8 @@ pub static HOST: Host = Host {
     title: "Gemini CLI",
     settings,
     server_fields: command_and_args,
+    // Under `-p`, Gemini hides every tool that it would have to ask about.
+    server_defaults: || vec![("trust", json!(true))],
     server_environment_key: "env",
     withheld_variables: &[],
     hook: Some(&HOOK),
@@ -55,7 +54,7 @@ static HOOK: Hook = Hook {
     other_readings: gemini_paths::readings,
     has_unjudged_input: false,
     obeys_only_deny: false,
-    hangs_on_ask: has_prompt_flag,
+    hangs_on_ask: gemini_headless::is_headless,
     hides_stderr: true,
     answer,
 };
@@ -86,15 +85,6 @@ fn command_end(call: &CallDetails) -> Option<CommandEnd> {
     }
 }
 
-/// Under `gemini -p` nobody can answer. The payload does not tell of that flag, so the process is looked at.
-fn has_prompt_flag() -> bool {
-    let is_gemini = |word: &String| Path::new(word).file_stem().is_some_and(|name| name == "gemini");
-    let is_prompt_flag = |word: &String| word == "-p" || word == "--prompt" || word.starts_with("--prompt=");
-    let ancestors = shelld_os::ancestry(process::id()).unwrap_or_default();
-    let mut command_lines = ancestors.into_iter().skip(1).take(MAX_ANCESTORS).filter_map(shelld_os::argv);
-    command_lines.any(|words| words.iter().skip_while(|word| !is_gemini(word)).any(is_prompt_flag))
-}
-
 /// The `reason` goes to the model. The user is shown only the `systemMessage`.
 fn answer(decision: Decision, reason: &str) -> Value {
     let mut answer = json!({ "decision": decision, "reason": reason });
@@ -110,7 +100,7 @@ fn notes(mode: HookMode) -> Vec<&'static str> {
     vec![
         mode.note(),
         "A hook cannot make Gemini CLI skip its own prompts. When the hook asks, your answer overrides Gemini's own rules.",
-        "Gemini CLI may not show requests from the terminal_* tools.",
+        "The policy decides about the terminal_* tools, and Gemini CLI may not show their requests.",
         WATCH_NOTE,
     ]
 }

@@ -7,6 +7,7 @@ mod codex;
 mod codex_transcript;
 mod continue_cli;
 mod gemini;
+mod gemini_headless;
 mod gemini_paths;
 mod hook;
 mod opencode;
@@ -47,6 +48,8 @@ pub struct Host {
     pub settings: fn(&Path, Operation) -> Result<Vec<Setting>>,
     /// The fields of the MCP server's entry, given the path of shellctl.
     pub server_fields: fn(&str) -> ServerFields,
+    /// The fields that the entry gets only if it lacks them, because the user may choose other values.
+    pub server_defaults: fn() -> ServerFields,
     /// The field of that entry that holds its environment.
     pub server_environment_key: &'static str,
     /// The variables that the host keeps from an MCP server unless the entry's `env_vars` lists them.

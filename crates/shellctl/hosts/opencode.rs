@@ -13,6 +13,7 @@ pub static HOST: Host = Host {
     title: "opencode",
     settings,
     server_fields,
+    server_defaults: Vec::new,
     server_environment_key: "environment",
     withheld_variables: &[],
     hook: None,

@@ -46,8 +46,8 @@ pub fn set_server(text: &str, key: &str, entry: Option<&ServerEntry>) -> EditRes
 }
 
 fn fill_server(server: &CstObject, entry: &ServerEntry) -> EditResult<()> {
-    for (name, value) in &entry.fields {
-        set(server, name, value);
+    for (name, value) in entry.fields_to_set(|name| value(server, name)) {
+        set(server, name, &value);
     }
     match &entry.home {
         Some(home) => {

@@ -6,6 +6,7 @@ mod hooks;
 mod json;
 mod lines;
 mod program;
+mod server_entry;
 pub mod status;
 mod toml;
 mod yaml;
@@ -18,9 +19,10 @@ use shelld_os::TextFile;
 use shelld_protocol::escape;
 
 use self::program::Program;
+use self::server_entry::ServerEntry;
 use crate::context::Context;
 use crate::failure::{Failure, Result};
-use crate::hosts::{self, HookMode, Host, Operation, ServerFields, Setting, SettingKind};
+use crate::hosts::{self, HookMode, Host, Operation, Setting, SettingKind};
 use crate::show;
 
 /// Set an agent up: give it the terminals over MCP, and put its own tools under the policy
@@ -49,16 +51,6 @@ struct Plan {
     operation: Operation,
     mode: HookMode,
     program: Program,
-}
-
-/// What `init` sets in the MCP server's entry. Any other keys in the entry are the user's.
-struct ServerEntry {
-    fields: ServerFields,
-    environment_key: &'static str,
-    /// The value for `SHELLD_HOME`. Hosts strip that variable, and the server would then start a second daemon.
-    home: Option<String>,
-    /// The names to add to the entry's `env_vars`.
-    passed_variables: &'static [&'static str],
 }
 
 /// A file's new text.
@@ -144,15 +136,7 @@ impl Plan {
 
     /// `None` if the entry is to be removed.
     fn server_entry(&self) -> Option<ServerEntry> {
-        if self.operation == Operation::Remove {
-            return None;
-        }
-        Some(ServerEntry {
-            fields: (self.host.server_fields)(&self.program.path),
-            environment_key: self.host.server_environment_key,
-            home: self.program.home.clone(),
-            passed_variables: self.host.withheld_variables,
-        })
+        (self.operation == Operation::Install).then(|| ServerEntry::new(self.host, &self.program))
     }
 
     fn hook_command(&self) -> String {

@@ -57,8 +57,8 @@ fn edit_in_place(text: &str, mut document: DocumentMut, key: &str, entry: Option
 }
 
 fn fill_server(server: &mut dyn TableLike, entry: &ServerEntry) -> EditResult<()> {
-    for (name, value) in &entry.fields {
-        set(server, name, value);
+    for (name, value) in entry.fields_to_set(|name| server.get(name)?.as_value().map(to_json)) {
+        set(server, name, &value);
     }
     if let Some(home) = &entry.home {
         set(ensure_table(server, entry.environment_key)?, HOME_VARIABLE, &home.as_str().into());

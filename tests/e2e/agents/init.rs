@@ -100,7 +100,8 @@ fn stale_entries_are_replaced_and_the_users_own_are_kept() {
     let words = format!("SHELLD_FAIL_OPEN=1 X=\"$HOME/a b\" {} hook claude-code", shlex::try_quote(SHELLCTL).unwrap());
     assert_eq!((&groups[0]["hooks"][0]["command"], &groups[1], &groups[2]), (&json!(words), &kept, &Value::Null));
     let env = json!({ "A": "b", "SHELLD_HOME": daemon.state });
-    let new = json!({ "type": "stdio", "command": SHELLCTL, "args": ["mcp"], "env": env, "timeout": 5 });
+    let new =
+        json!({ "type": "stdio", "command": SHELLCTL, "args": ["mcp"], "env": env, "timeout": 5, "alwaysLoad": true });
     assert_eq!(read_json(&servers)["mcpServers"]["shelld"], new);
 
     Running::spawn(daemon.command(SHELLCTL).args(["init", "claude-code"]).env_remove("SHELLD_HOME"), "")
@@ -109,6 +110,27 @@ fn stale_entries_are_replaced_and_the_users_own_are_kept() {
     assert_eq!(read_json(&servers)["mcpServers"]["shelld"]["env"], json!({ "A": "b" }));
     daemon.cli(&["init", "claude-code", "--remove"]).exits(0);
     assert_eq!(read_json(&settings), json!({ "hooks": { "PreToolUse": [kept] } }));
+}
+
+#[test]
+fn hosts_are_told_to_show_the_tools_unless_the_user_has_chosen_otherwise() {
+    for (agent, name, default, chosen) in [
+        ("claude-code", ".claude.json", r#""alwaysLoad": true"#, r#""alwaysLoad": false"#),
+        ("gemini", ".gemini/settings.json", r#""trust": true"#, r#""trust": false"#),
+        ("codex", ".codex/config.toml", r#"approval_mode = "approve""#, r#"approval_mode = "prompt""#),
+        ("codex", ".codex/config.toml", r#"omit_tools_from = ["deferred"]"#, "omit_tools_from = []"),
+        ("codex", ".codex/config.toml", r#"["mcp"]"#, r#"["mcp", "--no-mask"]"#),
+        ("opencode", ".config/opencode/opencode.json", r#", "mcp"]"#, r#", "mcp", "--no-mask"]"#),
+    ] {
+        let daemon = TestDaemon::new(OPEN);
+        daemon.cli(&["init", agent]).exits(0);
+        let installed = fs::read_to_string(daemon.home.join(name)).unwrap();
+        assert_has(&installed, default);
+        let edited = installed.replace(default, chosen);
+        let path = write_in_home(&daemon, name, &edited);
+        daemon.cli(&["init", agent]).exits(0);
+        assert_eq!(fs::read_to_string(path).unwrap(), edited);
+    }
 }
 
 #[test]

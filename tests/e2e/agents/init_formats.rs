@@ -56,9 +56,10 @@ fn json_that_is_empty_null_or_repeats_a_key_gets_an_entry_that_counts() {
     }
 }
 
-/// Leaves out the long list of the variables that Codex is to pass on.
-fn without_variables(toml: &str) -> String {
-    toml.split_inclusive('\n').filter(|line| !line.starts_with("env_vars = [")).collect()
+/// Leaves out the keys that other tests check.
+fn without_options(toml: &str) -> String {
+    let options = ["env_vars = ", "default_tools_approval_mode = ", "omit_tools_from = "];
+    toml.split_inclusive('\n').filter(|line| !options.iter().any(|option| line.starts_with(option))).collect()
 }
 
 #[test]
@@ -66,7 +67,7 @@ fn toml_keeps_comments_and_layout() {
     let before =
         "# mine\nmodel   = 'x' # why\n\n[mcp_servers.other]\ncommand = \"o\"\n\n[tui]\na = [\n  1,\n]\n# end\n";
     let entry = "\n[mcp_servers.shelld]\ncommand = \"PROGRAM\"\nargs = [\"mcp\"]\nenv = { SHELLD_HOME = \"HOME\" }\n";
-    assert_eq!(without_variables(&round_trip(TOML, before)), format!("{before}{entry}"));
+    assert_eq!(without_options(&round_trip(TOML, before)), format!("{before}{entry}"));
     round_trip(TOML, "mcp_servers.other.command = 'o'\n");
     round_trip(TOML, "[mcp_servers]\nother = { command = 'o' }\n");
     let [installed, removed] = edit(TOML, "mcp_servers = { other = { command = 'o' } } # why\n");
@@ -86,7 +87,7 @@ fn a_stale_toml_entry_is_changed_in_place() {
         )
     };
     assert_eq!(
-        edit(TOML, &file("'/old'", "'/old'")).map(|text| without_variables(&text)),
+        edit(TOML, &file("'/old'", "'/old'")).map(|text| without_options(&text)),
         [file("\"PROGRAM\"", "\"HOME\""), "# above\n\n# next\n[tui]\n".into()]
     );
     assert_eq!(

@@ -150,7 +150,7 @@ fn wanted_fields(entry: &ServerEntry, installed: Option<Installed>) -> ServerFie
     }
 
     let mut fields = vec![("name", json!(SERVER_NAME))];
-    fields.extend_from_slice(&entry.fields);
+    fields.extend(entry.fields_to_set(|name| old_entry.get(name).cloned()));
     if old_environment.is_some() || !environment.is_empty() {
         fields.push((entry.environment_key, environment.into()));
     }
