@@ -16,7 +16,7 @@ const GROUPS: [(&str, &[&str]); 5] = [
     ("Watch", &["list", "attach", "screen", "search", "history"]),
     ("Review", &["diff", "undo"]),
     ("Approve", &["approvals", "approve", "deny", "check", "trust", "grants", "audit"]),
-    ("Set up", &["init", "doctor", "daemon", "service", "mcp", "hook", "completions", "man", "help"]),
+    ("Set up", &["init", "doctor", "daemon", "service", "mcp", "hook", "route", "completions", "man", "help"]),
 ];
 
 /// The same command, with its verbs in groups in its help. This is slow, so call it only when help is to be shown.

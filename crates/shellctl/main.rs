@@ -1,4 +1,4 @@
-//! The command line of shelld. Each verb is a file in `verbs/`, except `init`, `mcp` and `hook`, which serve agents.
+//! The command line of shelld. Each verb is a file in `verbs/`, except those that serve agents.
 
 mod ask;
 mod between_calls;
@@ -18,6 +18,7 @@ mod mcp;
 mod moment;
 mod piped_stdin;
 mod relay;
+mod route;
 mod run_lookup;
 mod shelld_program;
 mod show;
@@ -69,6 +70,7 @@ enum Verb {
     Init(init::Args),
     Mcp(mcp::Args),
     Hook(hook::Args),
+    Route(route::Args),
 }
 
 fn main() {
@@ -88,6 +90,7 @@ fn run(Cli { json, workspace, verb }: Cli) -> Result<i32> {
         Verb::Init(args) => init::run(&Context::new(json, workspace)?, args),
         Verb::Mcp(args) => mcp::run(&Context::new(json, workspace)?, args),
         Verb::Hook(args) => hook::run(args, workspace),
+        Verb::Route(args) => route::run(Context::new(json, workspace)?, args),
     }
 }
 

@@ -207,6 +207,7 @@ export type By =
   | "grant"
   | "model"
   | "person"
+  | "host"
   | (string & {});
 
 /** What has happened to a file. */
@@ -379,6 +380,9 @@ export interface Hello {
   protocol: number;
   version: string;
 }
+
+/** Which questions about a command an agent's host has settled. None of these lifts a denial. */
+export type HostApproval = "permitted" | "person" | "person_outside";
 
 /** The running daemon. */
 export interface Info {
@@ -858,6 +862,8 @@ export interface RunParams {
   } | null;
   /** How the output is encoded. Default: `text`. */
   format?: Format | null;
+  /** The questions about a one-shot that the agent's host has settled already. Never offer it to a model. */
+  host_approved?: HostApproval | null;
   /** Interrupt the command if this connection ends first. `read` can take that back, or renew it. */
   interrupt_on_disconnect?: boolean | null;
   /** Interrupt the command after this long. */
@@ -896,6 +902,10 @@ export interface RunParams {
   until?: Until | null;
   /** The longest wait, counted from approval. Running out kills nothing. Default: run 30000, send 5000, read 0. */
   wait_ms?: number | null;
+  /** The same, for what follows `command` on its line, such as ` && pwd`. */
+  wrapper_end?: string | null;
+  /** The client program's own shell code, which a one-shot runs before `command`. Never offer it to a model. */
+  wrapper_start?: string | null;
 }
 
 /** Types into a session: `text`, then `keys`, then `enter`. At an idle shell, a complete line becomes a run. */

@@ -155,6 +155,8 @@ wire_enum! {
         Grant = "grant",
         Model = "model",
         Person = "person",
+        /// The agent's host, by its own permissions or by asking a person.
+        Host = "host",
     }
 }
 

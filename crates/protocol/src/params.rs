@@ -158,6 +158,19 @@ pub enum Stream {
     Stderr,
 }
 
+/// Which questions about a command an agent's host has settled. None of these lifts a denial.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum HostApproval {
+    /// The host's own permissions let it run. That settles what only the profile asks, where there are no walls.
+    Permitted,
+    /// A person has allowed it in the host. That settles any question, except about leaving the walls.
+    Person,
+    /// A person has allowed it in the host, and was told that it would run outside the walls.
+    PersonOutside,
+}
+
 /// How a screen is encoded.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
@@ -204,6 +217,12 @@ params! {
         tty: bool,
         /// The name of the client's socket in the state folder's `stdin`, which sends a one-shot's stdin as a descriptor.
         stdin_socket: String,
+        /// The client program's own shell code, which a one-shot runs before `command`. Never offer it to a model.
+        wrapper_start: String,
+        /// The same, for what follows `command` on its line, such as ` && pwd`.
+        wrapper_end: String,
+        /// The questions about a one-shot that the agent's host has settled already. Never offer it to a model.
+        host_approved: HostApproval,
     }
 }
 

@@ -101,6 +101,11 @@ impl Paths {
         self.state_dir.join("stdin")
     }
 
+    /// Where a host's hook leaves word for the command that the host is about to run.
+    pub fn handovers(&self) -> PathBuf {
+        self.state_dir.join("handovers")
+    }
+
     pub fn undo(&self) -> PathBuf {
         self.state_dir.join("undo")
     }

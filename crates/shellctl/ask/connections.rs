@@ -21,6 +21,8 @@ pub struct WaitingConnections<'a> {
     pub may_ask: bool,
     /// Whether the person is in the middle of typing something else, which must not answer a question.
     pub is_typing: bool,
+    /// What to do if a command needs what the walls have blocked.
+    pub how_to_leave: &'static str,
     on_quit: OnQuit,
     is_confined: bool,
     /// The requests that were open in the latest reply.
@@ -38,6 +40,7 @@ impl<'a> WaitingConnections<'a> {
             context,
             may_ask: true,
             is_typing: false,
+            how_to_leave: "repeat the command with `shellctl run --outside`, which asks a person",
             on_quit: OnQuit::LeaveOpen,
             is_confined: false,
             open: Vec::new(),
@@ -96,10 +99,7 @@ impl<'a> WaitingConnections<'a> {
             self.ask_or_tell(reply)?;
         }
         if let Some(acts) = blocked::stopped_file_access(reply) {
-            show::note(format_args!(
-                "the walls blocked {acts}; if that is needed, repeat the command with `shellctl run --outside`, \
-                 which asks a person"
-            ));
+            show::note(format_args!("the walls blocked {acts}; if that is needed, {}", self.how_to_leave));
         }
         if let Some(advice) = blocked::advice_on_env_file(reply) {
             show::note(advice);

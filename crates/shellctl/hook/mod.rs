@@ -9,6 +9,7 @@ mod outcome;
 mod patch;
 mod patterns;
 mod payload;
+mod routed;
 
 use std::path::PathBuf;
 use std::sync::OnceLock;
@@ -18,11 +19,12 @@ use std::{env, panic, process, slice};
 use serde_json::{Value, json};
 use shelld_client::{Client, Connector, Deadline};
 use shelld_protocol::{
-    Action, AuditReportParams, By, CheckParams, Decision, ErrorKind, Method, PLACEHOLDER_REFUSAL, RequestParams,
+    Action, AuditReportParams, By, CheckParams, Decision, ErrorKind, Method, PLACEHOLDER_REFUSAL, Part, RequestParams,
     RpcError, Verdict, escape,
 };
 
 use self::payload::ToolCall;
+use self::routed::RoutedCall;
 use crate::context::absolute_from_last_known_dir;
 use crate::hosts::{self, Hook, HookMode, Host, Tool};
 use crate::{flags, show};
@@ -55,9 +57,28 @@ pub struct Args {
 }
 
 /// What the host is told to do with a tool call.
+#[derive(Default)]
 struct Answer {
-    decision: Decision,
+    /// `None` leaves the call to the host's own permissions.
+    decision: Option<Decision>,
     reason: String,
+    /// What the tool is to get in place of the model's input.
+    new_input: Option<Value>,
+}
+
+impl Answer {
+    fn new(decision: Decision, reason: String) -> Self {
+        Self { decision: Some(decision), reason, new_input: None }
+    }
+
+    fn to_json(&self, hook: &Hook) -> Value {
+        let reason = format!("shelld: {}", escape(&self.reason));
+        let mut output = self.decision.map_or(json!({}), |decision| (hook.answer)(decision, &reason));
+        if let Some(input) = &self.new_input {
+            output["hookSpecificOutput"]["tool_input"] = input.clone();
+        }
+        output
+    }
 }
 
 enum Error {
@@ -101,8 +122,7 @@ pub fn run(args: Args, workspace: Option<PathBuf>) -> ! {
     let deadline = Deadline::after(timeout, block_for_timeout);
     let hook = *HOST_HOOK.get_or_init(|| args.host.hook.expect("only a host with hooks is accepted"));
     let output = match handle_call(&args, hook, workspace, &deadline) {
-        Ok(Some(Answer { decision, reason })) => (hook.answer)(decision, &format!("shelld: {}", escape(&reason))),
-        Ok(None) => json!({}),
+        Ok(answer) => answer.to_json(hook),
         Err(Error::Unreachable(_)) if fails_open() => json!({}),
         Err(Error::Unreachable(error)) => block(&format!("{error}; the user can run `shellctl doctor` to see why")),
         Err(Error::Refused(refusal)) => block(&refusal.message),
@@ -130,34 +150,44 @@ fn block_for_timeout(limit: Duration) -> ! {
     ))
 }
 
-fn fails_open() -> bool {
+pub fn fails_open() -> bool {
     env::var_os(FAIL_OPEN_VARIABLE).is_some_and(|value| value == "1")
 }
 
-/// `None` leaves the call to the host's own permissions.
 fn handle_call(
     args: &Args,
     hook: &'static Hook,
     workspace: Option<PathBuf>,
     deadline: &Deadline,
-) -> Result<Option<Answer>, Error> {
+) -> Result<Answer, Error> {
     let tool_call = ToolCall::read(hook, deadline).map_err(Error::Other)?;
-    let Some(ToolCall { cwd, tool, actions, outcome, uses_placeholder }) = tool_call else { return Ok(None) };
+    let Some(ToolCall { cwd, tool, actions, outcome, uses_placeholder }) = tool_call else {
+        return Ok(Answer::default());
+    };
     if uses_placeholder && outcome.is_none() {
-        return Ok(Some(Answer { decision: Decision::Deny, reason: PLACEHOLDER_REFUSAL.into() }));
+        return Ok(Answer::new(Decision::Deny, PLACEHOLDER_REFUSAL.into()));
     }
     let project_folder = || (hook.project_folder)().filter(|folder| folder.is_absolute());
     let folder = workspace.or_else(project_folder).unwrap_or(cwd);
     let workspace = absolute_from_last_known_dir(&folder).map_err(|failure| Error::Other(failure.to_string()))?;
     let client = connect(args.host, deadline)?;
+    let routed = RoutedCall::find(args.host, tool, &actions).filter(|_| !client.connector().is_inside_session());
 
     if let Some(outcome) = outcome {
-        record_outcome(&client, workspace, without_input_flag(actions), outcome)?;
-        return Ok(None);
+        if !routed.is_some_and(|routed| routed.has_run_in_shelld()) {
+            record_outcome(&client, workspace, without_input_flag(actions), outcome)?;
+        }
+        return Ok(Answer::default());
+    }
+    let mode = HookMode::from_flag(args.enforce);
+    match routed.map(|routed| routed.judge(&client, hook, mode, &workspace)) {
+        // A daemon of an earlier release cannot run it, so it is judged as the host's own.
+        Some(Err(Error::Refused(refusal))) if refusal.message.starts_with("param `confined`") => {}
+        Some(answer) => return answer,
+        None => {}
     }
     // The policy sees only a part of what such a tool does, so the host's own permissions must still apply.
     let is_judged_whole = !matches!(tool, Tool::Other { .. });
-    let mode = HookMode::from_flag(args.enforce);
     let answer = match judge(&client, hook, mode, workspace.clone(), actions.clone()) {
         // After an upgrade, the daemon that still runs may not know this field. It then judges as it did before.
         Err(Error::Refused(refusal)) if refusal.message.starts_with("param `action.has_unjudged_input`") => {
@@ -165,7 +195,7 @@ fn handle_call(
         }
         answer => answer?,
     };
-    Ok(answer.filter(|answer| is_judged_whole || answer.decision != Decision::Allow))
+    Ok(if is_judged_whole || answer.decision != Some(Decision::Allow) { answer } else { Answer::default() })
 }
 
 fn connect(host: &Host, deadline: &Deadline) -> Result<Client, Error> {
@@ -202,17 +232,17 @@ fn judge(
     mode: HookMode,
     workspace: PathBuf,
     actions: Vec<Action>,
-) -> Result<Option<Answer>, Error> {
+) -> Result<Answer, Error> {
     let check = CheckParams { workspace, actions: Some(actions), record: Some(true), ..Default::default() };
     if hook.obeys_only_deny && mode == HookMode::Enforce {
         return request_approval(client, check);
     }
     let verdict = call(client, &check)?;
     let answer = match mode {
-        HookMode::Enforce => Some(Answer { decision: verdict.decision, reason: verdict.reason }),
+        HookMode::Enforce => Answer::new(verdict.decision, verdict.reason),
         HookMode::Guard => guard_answer(verdict),
     };
-    let is_ask = answer.as_ref().is_some_and(|answer| answer.decision == Decision::Ask);
+    let is_ask = answer.decision == Some(Decision::Ask);
     if is_ask && (hook.obeys_only_deny || (hook.hangs_on_ask)()) {
         return request_approval(client, check);
     }
@@ -220,26 +250,35 @@ fn judge(
 }
 
 /// Without `--enforce` the hook passes on denials, and those asks that have a cause other than the profile.
-fn guard_answer(verdict: Verdict) -> Option<Answer> {
-    let reason = match verdict.decision {
-        Decision::Allow => return None,
-        Decision::Ask if verdict.by == By::Profile => {
-            let mut parts = verdict.parts.into_iter();
-            parts.find(|part| part.decision == Decision::Ask && part.by != By::Profile)?.reason
-        }
-        Decision::Ask | Decision::Deny => verdict.reason,
-    };
-    Some(Answer { decision: verdict.decision, reason })
+fn guard_answer(verdict: Verdict) -> Answer {
+    if is_left_to_host(&verdict) {
+        return Answer::default();
+    }
+    let part =
+        question_beyond_profile(&verdict).filter(|_| verdict.by == By::Profile && verdict.decision == Decision::Ask);
+    Answer::new(verdict.decision, part.map_or(&verdict.reason, |part| &part.reason).clone())
+}
+
+pub fn is_left_to_host(verdict: &Verdict) -> bool {
+    match verdict.decision {
+        Decision::Allow => true,
+        Decision::Ask => verdict.by == By::Profile && question_beyond_profile(verdict).is_none(),
+        Decision::Deny => false,
+    }
+}
+
+fn question_beyond_profile(verdict: &Verdict) -> Option<&Part> {
+    verdict.parts.iter().find(|part| part.decision == Decision::Ask && part.by != By::Profile)
 }
 
 /// Has the daemon ask a person in the host's place. The tool call is denied until that person has approved it.
-fn request_approval(client: &Client, check: CheckParams) -> Result<Option<Answer>, Error> {
+fn request_approval(client: &Client, check: CheckParams) -> Result<Answer, Error> {
     let CheckParams { workspace, actions, .. } = check;
     let request = RequestParams { workspace, actions, approval_wait_ms: Some(0), ..Default::default() };
     match call(client, &request) {
-        Ok(_) => Ok(None),
+        Ok(_) => Ok(Answer::default()),
         Err(Error::Refused(refusal)) if matches!(refusal.kind(), ErrorKind::Denied | ErrorKind::ApprovalPending) => {
-            Ok(Some(Answer { decision: Decision::Deny, reason: refusal.message }))
+            Ok(Answer::new(Decision::Deny, refusal.message))
         }
         Err(error) => Err(error),
     }

@@ -1,16 +1,20 @@
 //! Claude Code.
 
 use std::env;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 use shelld_protocol::Decision;
 
+use super::routing::{Method, Routing};
 use super::{
     CallDetails, CommandEnd, Event, HOOK_TIMEOUT_SECONDS, Hook, HookMode, Host, Operation, ServerFields, Setting,
     SettingKind, Tool, command_and_args, folder_from_env, is_shell_installed,
 };
 use crate::failure::Result;
+use crate::route;
+
+const FOLDER_VARIABLE: &str = "CLAUDE_CONFIG_DIR";
 
 pub static HOST: Host = Host {
     name: "claude-code",
@@ -22,7 +26,17 @@ pub static HOST: Host = Host {
     server_environment_key: "env",
     withheld_variables: &[],
     hook: Some(&HOOK),
+    routing: Some(&ROUTING),
     notes,
+};
+
+static ROUTING: Routing = Routing {
+    folder,
+    method: Method::Prefix("CLAUDE_CODE_SHELL_PREFIX"),
+    launcher_start: include_str!("claude_code_launcher.sh"),
+    extra_file: None,
+    request: route::from_claude_code,
+    hides_exit_code: false,
 };
 
 static HOOK: Hook = Hook {
@@ -63,12 +77,14 @@ static HOOK: Hook = Hook {
     answer,
 };
 
+fn folder(home: &Path) -> PathBuf {
+    folder_from_env(FOLDER_VARIABLE).unwrap_or_else(|| home.join(".claude"))
+}
+
 fn settings(home: &Path, _operation: Operation) -> Result<Vec<Setting>> {
-    let moved = folder_from_env("CLAUDE_CONFIG_DIR");
-    let hook_folder = moved.clone().unwrap_or_else(|| home.join(".claude"));
-    let server_folder = moved.unwrap_or_else(|| home.to_owned());
+    let server_folder = folder_from_env(FOLDER_VARIABLE).unwrap_or_else(|| home.to_owned());
     Ok(vec![
-        Setting { file: hook_folder.join("settings.json"), kind: SettingKind::Hook(&HOOK) },
+        Setting { file: folder(home).join("settings.json"), kind: SettingKind::Hook(&HOOK) },
         Setting { file: server_folder.join(".claude.json"), kind: SettingKind::JsonServer("mcpServers") },
     ])
 }

@@ -31,6 +31,7 @@ pub static HOST: Host = Host {
     server_environment_key: "env",
     withheld_variables: WITHHELD_VARIABLES,
     hook: Some(&HOOK),
+    routing: None,
     notes,
 };
 

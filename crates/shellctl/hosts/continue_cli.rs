@@ -22,6 +22,7 @@ pub static HOST: Host = Host {
     server_environment_key: "env",
     withheld_variables: &[],
     hook: Some(&HOOK),
+    routing: None,
     notes,
 };
 

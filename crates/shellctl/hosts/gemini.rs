@@ -7,7 +7,7 @@ use shelld_protocol::Decision;
 
 use super::{
     CallDetails, CommandEnd, Event, HOOK_TIMEOUT_SECONDS, Hook, HookMode, Host, Operation, Setting, SettingKind, Tool,
-    WATCH_NOTE, command_and_args, folder_from_env, gemini_headless, gemini_paths,
+    WATCH_NOTE, command_and_args, folder_from_env, gemini_headless, gemini_paths, gemini_routing,
 };
 use crate::failure::Result;
 
@@ -28,6 +28,7 @@ pub static HOST: Host = Host {
     server_environment_key: "env",
     withheld_variables: &[],
     hook: Some(&HOOK),
+    routing: Some(&gemini_routing::ROUTING),
     notes,
 };
 
@@ -60,8 +61,7 @@ static HOOK: Hook = Hook {
 };
 
 fn settings(home: &Path, _operation: Operation) -> Result<Vec<Setting>> {
-    let home = folder_from_env("GEMINI_CLI_HOME").unwrap_or_else(|| home.to_owned());
-    let file = home.join(".gemini").join("settings.json");
+    let file = gemini_routing::folder(home).join("settings.json");
     Ok(vec![
         Setting { file: file.clone(), kind: SettingKind::Hook(&HOOK) },
         Setting { file, kind: SettingKind::JsonServer("mcpServers") },
@@ -99,7 +99,7 @@ fn answer(decision: Decision, reason: &str) -> Value {
 fn notes(mode: HookMode) -> Vec<&'static str> {
     vec![
         mode.note(),
-        "A hook cannot make Gemini CLI skip its own prompts. When the hook asks, your answer overrides Gemini's own rules.",
+        "When the hook asks, your answer overrides Gemini's own rules.",
         "The policy decides about the terminal_* tools, and Gemini CLI may not show their requests.",
         WATCH_NOTE,
     ]

@@ -34,6 +34,7 @@ pub struct Hook {
 }
 
 /// What a host says about a tool call, besides the tool and its input.
+#[derive(Default)]
 pub struct CallDetails {
     pub id: Option<String>,
     /// The file in which the host records the conversation.

@@ -9,8 +9,10 @@ mod continue_cli;
 mod gemini;
 mod gemini_headless;
 mod gemini_paths;
+mod gemini_routing;
 mod hook;
 mod opencode;
+pub mod routing;
 
 use std::path::{Path, PathBuf};
 use std::{env, iter};
@@ -19,6 +21,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde_json::{Value, json};
 
 pub use self::hook::{CallDetails, CommandEnd, Event, Hook, Tool};
+use self::routing::Routing;
 use crate::failure::Result;
 
 #[rustfmt::skip]
@@ -56,6 +59,8 @@ pub struct Host {
     pub withheld_variables: &'static [&'static str],
     /// `None` if the host has no hooks.
     pub hook: Option<&'static Hook>,
+    /// `None` if the host's own shell tool cannot be made to run its commands in shelld.
+    pub routing: Option<&'static Routing>,
     /// What `init` tells the user when it has installed.
     pub notes: fn(HookMode) -> Vec<&'static str>,
 }

@@ -1,12 +1,14 @@
 //! opencode.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde_json::json;
 use shelld_os::TextFile;
 
+use super::routing::{ExtraFile, Method, Routing};
 use super::{HookMode, Host, Operation, SERVER_NAME, ServerFields, Setting, SettingKind, WATCH_NOTE, folder_from_env};
 use crate::failure::Result;
+use crate::route;
 
 pub static HOST: Host = Host {
     name: "opencode",
@@ -17,12 +19,30 @@ pub static HOST: Host = Host {
     server_environment_key: "environment",
     withheld_variables: &[],
     hook: None,
+    routing: Some(&ROUTING),
     notes,
 };
 
+static ROUTING: Routing = Routing {
+    folder,
+    method: Method::Shell("shell"),
+    launcher_start: "",
+    extra_file: Some(ExtraFile { path: "plugins/shelld.js", label: "plugin", text: plugin }),
+    request: route::from_opencode,
+    hides_exit_code: true,
+};
+
+fn folder(home: &Path) -> PathBuf {
+    folder_from_env("XDG_CONFIG_HOME").unwrap_or_else(|| home.join(".config")).join("opencode")
+}
+
+fn plugin(launcher: &Path, _present_text: &str) -> String {
+    include_str!("opencode_plugin.js").replace("\"{launcher}\"", &json!(launcher.to_string_lossy()).to_string())
+}
+
 /// opencode merges two files, of which `opencode.jsonc` wins.
 fn settings(home: &Path, operation: Operation) -> Result<Vec<Setting>> {
-    let folder = folder_from_env("XDG_CONFIG_HOME").unwrap_or_else(|| home.join(".config")).join("opencode");
+    let folder = folder(home);
     let mut files = vec![folder.join("opencode.jsonc"), folder.join("opencode.json")];
     files.retain(|file| file.exists());
     if files.is_empty() {
@@ -46,8 +66,7 @@ fn server_fields(program: &str) -> ServerFields {
 
 fn notes(_mode: HookMode) -> Vec<&'static str> {
     vec![
-        "opencode has no hooks, so only the terminal_* tools are judged. To have it run every command through \
-         them, add \"permission\": {\"bash\": \"deny\"} to that file.",
+        "opencode has no hooks, so its file and fetch tools are not judged.",
         "opencode cannot show a request for approval.",
         WATCH_NOTE,
     ]

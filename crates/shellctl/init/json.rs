@@ -45,6 +45,35 @@ pub fn set_server(text: &str, key: &str, entry: Option<&ServerEntry>) -> EditRes
     })
 }
 
+/// The text under `key`, at the top or in the object `parent`.
+pub fn text(text: &str, parent: Option<&str>, key: &str) -> EditResult<Option<String>> {
+    let mut found = None;
+    edit(text, |root| {
+        let holder = parent.map_or(Some(root.clone()), |parent| object(root, parent));
+        found = holder.and_then(|holder| value(&holder, key));
+        Ok(false)
+    })?;
+    match found {
+        Some(Value::String(text)) => Ok(Some(text)),
+        None => Ok(None),
+        Some(_) => Err(format!("`{key}` must be a text; mend that first")),
+    }
+}
+
+/// Sets that text. Without one, removes the key.
+pub fn set_text(text: &str, parent: Option<&str>, key: &str, new: Option<&str>) -> EditResult<String> {
+    let edited = edit(text, |root| {
+        match (parent, new) {
+            (Some(parent), Some(new)) => set(&ensure_object(root, parent)?, key, &new.into()),
+            (None, Some(new)) => set(root, key, &new.into()),
+            (Some(parent), None) => remove_nested(root, parent, key),
+            (None, None) => property(root, key).into_iter().for_each(CstObjectProp::remove),
+        }
+        Ok(false)
+    })?;
+    Ok(edited.text)
+}
+
 fn fill_server(server: &CstObject, entry: &ServerEntry) -> EditResult<()> {
     for (name, value) in entry.fields_to_set(|name| value(server, name)) {
         set(server, name, &value);

@@ -6,6 +6,7 @@ mod hooks;
 mod json;
 mod lines;
 mod program;
+mod routing;
 mod server_entry;
 pub mod status;
 mod toml;
@@ -19,6 +20,7 @@ use shelld_os::TextFile;
 use shelld_protocol::escape;
 
 use self::program::Program;
+use self::routing::{OwnFiles, Router};
 use self::server_entry::ServerEntry;
 use crate::context::Context;
 use crate::failure::{Failure, Result};
@@ -27,12 +29,14 @@ use crate::show;
 
 /// Set an agent up: give it the terminals over MCP, and put its own tools under the policy
 ///
+/// The own shell tool of Claude Code, opencode and Gemini CLI then runs its commands in shelld.
 /// All other settings stay as they are. Run it again after moving shellctl.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   shellctl init claude-code             deny and ask where the policy has a rule; leave the rest to the agent
   shellctl init codex --enforce         let the policy's profile decide everything
+  shellctl init gemini --no-route       keep to the hook and MCP
   shellctl init claude-code --remove")]
 pub struct Args {
     #[arg(id = "agent", value_name = "AGENT", value_parser = hosts::parser(|_| true))]
@@ -40,6 +44,9 @@ pub struct Args {
     /// Have the hook pass on every verdict, so that what the policy allows needs no prompt
     #[arg(long, conflicts_with = "remove")]
     enforce: bool,
+    /// Leave the agent's own shell tool to run its commands itself, with no walls, undo, log or masking
+    #[arg(long, conflicts_with = "remove")]
+    no_route: bool,
     /// Take out what `init` put in
     #[arg(long)]
     remove: bool,
@@ -63,6 +70,13 @@ struct Edited {
 /// The error says why the file cannot be edited.
 type EditResult<T = Edited> = std::result::Result<T, String>;
 
+/// A line of what `init` reports.
+struct Row {
+    file: PathBuf,
+    label: &'static str,
+    change: Change,
+}
+
 #[derive(Clone, Copy, PartialEq)]
 enum Change {
     Added,
@@ -76,7 +90,8 @@ pub fn run(context: &Context, args: Args) -> Result<i32> {
     // Installing again can weaken the hook as much as removing it.
     context.refuse_agent()?;
     let host = args.host;
-    if args.enforce && host.hook.is_none() {
+    let wants_routing = !args.remove && !args.no_route && host.routing.is_some();
+    if args.enforce && host.hook.is_none() && !wants_routing {
         return Err(Failure::other(format!("{} has no hooks, so there is nothing for --enforce to do", host.title)));
     }
     let operation = if args.remove { Operation::Remove } else { Operation::Install };
@@ -84,22 +99,34 @@ pub fn run(context: &Context, args: Args) -> Result<i32> {
 
     let mut files = Vec::new();
     let mut changes = Vec::new();
-    for setting in (host.settings)(&home_folder()?, operation)? {
+    let home = home_folder()?;
+    for setting in (host.settings)(&home, operation)? {
         let change = plan
             .apply(&setting, &mut files)
             .map_err(|problem| Failure::other(format!("nothing was changed: {}: {problem}", setting.file.display())))?;
-        changes.push((setting, change));
+        changes.push(Row { label: label(&setting), file: setting.file, change });
+    }
+    let mut own_files = OwnFiles::default();
+    if let Some(routing) = host.routing {
+        let router = Router { host, routing, home: &home, program: &plan.program, mode: plan.mode };
+        let planned = router.plan(wants_routing, &mut files);
+        own_files = planned.map_err(|problem| Failure::other(format!("nothing was changed: {problem}")))?;
     }
     files.retain(TextFile::is_changed);
-    save_all(&files)?;
+    save_all(&files, &own_files)?;
+    changes.append(&mut own_files.rows);
 
-    let notes = if args.remove { Vec::new() } else { (host.notes)(plan.mode) };
+    let mut notes = if args.remove { Vec::new() } else { (host.notes)(plan.mode) };
+    let routing_note = own_files.note();
+    if wants_routing {
+        notes.insert(0, &routing_note);
+    }
     if context.json {
         print_json(&changes, &notes)?;
         return Ok(0);
     }
     print_text(&changes, &notes)?;
-    if !files.is_empty() {
+    if changes.iter().any(|row| !matches!(row.change, Change::Unchanged | Change::Absent)) {
         show::line(format_args!("Restart {} to take this up.", host.title))?;
     }
     Ok(0)
@@ -149,6 +176,16 @@ impl Plan {
 }
 
 impl Change {
+    fn between<T: PartialEq>(before: Option<T>, after: Option<T>) -> Self {
+        match (before, after) {
+            (None, None) => Self::Absent,
+            (None, Some(_)) => Self::Added,
+            (Some(_), None) => Self::Removed,
+            (Some(before), Some(after)) if before == after => Self::Unchanged,
+            (Some(_), Some(_)) => Self::Updated,
+        }
+    }
+
     fn name(self) -> &'static str {
         match self {
             Self::Added => "added",
@@ -176,32 +213,33 @@ fn read_once<'a>(path: &Path, files: &'a mut Vec<TextFile>) -> EditResult<&'a mu
 }
 
 /// Every file is written before any is moved into place, so that a full disk or a locked folder changes nothing.
-fn save_all(files: &[TextFile]) -> Result<()> {
+fn save_all(files: &[TextFile], own_files: &OwnFiles) -> Result<()> {
     let mut replacements = Vec::new();
     for file in files {
         let path = file.path().display();
         let failed = |error| Failure::other(format!("nothing was changed: cannot write {path}: {error}"));
         replacements.push(file.prepare_save().map_err(failed)?);
     }
+    own_files.write().map_err(Failure::other)?;
     for (file, replacement) in files.iter().zip(replacements) {
         let path = file.path().display();
         replacement.commit().map_err(|error| Failure::other(format!("cannot replace {path}: {error}")))?;
     }
-    Ok(())
+    own_files.remove().map_err(Failure::other)
 }
 
-fn print_json(changes: &[(Setting, Change)], notes: &[&str]) -> Result<()> {
+fn print_json(changes: &[Row], notes: &[&str]) -> Result<()> {
     let mut rows = Vec::new();
-    for (setting, change) in changes {
-        rows.push(json!({ "file": setting.file.to_string_lossy(), "part": label(setting), "change": change.name() }));
+    for Row { file, label, change } in changes {
+        rows.push(json!({ "file": file.to_string_lossy(), "part": label, "change": change.name() }));
     }
     show::line(json!({ "changes": rows, "notes": notes }))
 }
 
-fn print_text(changes: &[(Setting, Change)], notes: &[&str]) -> Result<()> {
-    for (setting, change) in changes {
-        let path = show::path(&setting.file);
-        show::line(format_args!("{:<9} {:<10}  {}", change.name(), label(setting), escape(&path)))?;
+fn print_text(changes: &[Row], notes: &[&str]) -> Result<()> {
+    for Row { file, label, change } in changes {
+        let path = show::path(file);
+        show::line(format_args!("{:<9} {:<10}  {}", change.name(), label, escape(&path)))?;
     }
     for note in notes {
         show::line(note)?;

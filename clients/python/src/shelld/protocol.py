@@ -99,7 +99,7 @@ class EvictAction(TypedDict):
 Action: TypeAlias = CommandAction | ReadFileAction | WriteFileAction | FetchAction | SearchWebAction | CreateAction | InputAction | ConnectAction | InterruptAction | CloseAction | EvictAction
 """Something that a client wants done. Clients may name the first five kinds; the daemon adds the rest."""
 
-By: TypeAlias = Literal["profile", "builtin", "rule", "protected", "opaque", "broken_policy", "grant", "model", "person"] | str
+By: TypeAlias = Literal["profile", "builtin", "rule", "protected", "opaque", "broken_policy", "grant", "model", "person", "host"] | str
 """What made a decision."""
 
 Decision: TypeAlias = Literal["allow", "ask", "deny"]
@@ -510,6 +510,9 @@ class Hello(TypedDict):
     protocol: int
     version: str
 
+HostApproval: TypeAlias = Literal["permitted", "person", "person_outside"]
+"""Which questions about a command an agent's host has settled. None of these lifts a denial."""
+
 
 class Info(TypedDict):
     """The running daemon."""
@@ -846,6 +849,8 @@ class RunParams(TypedDict):
     """Variables set last, and judged like assignments before the command."""
     format: NotRequired[Format | None]
     """How the output is encoded. Default: `text`."""
+    host_approved: NotRequired[HostApproval | None]
+    """The questions about a one-shot that the agent's host has settled already. Never offer it to a model."""
     interrupt_on_disconnect: NotRequired[bool | None]
     """Interrupt the command if this connection ends first. `read` can take that back, or renew it."""
     kill_after_ms: NotRequired[int | None]
@@ -884,6 +889,10 @@ class RunParams(TypedDict):
     """What to wait for. Default: `exit` with a `pattern`, else `output` for read and `settled` otherwise."""
     wait_ms: NotRequired[int | None]
     """The longest wait, counted from approval. Running out kills nothing. Default: run 30000, send 5000, read 0."""
+    wrapper_end: NotRequired[str | None]
+    """The same, for what follows `command` on its line, such as ` && pwd`."""
+    wrapper_start: NotRequired[str | None]
+    """The client program's own shell code, which a one-shot runs before `command`. Never offer it to a model."""
 
 
 class SendParams(TypedDict):

@@ -9,6 +9,7 @@ mod caller;
 mod env_secrets;
 mod grant_tokens;
 mod grants;
+mod host;
 mod judge;
 mod notify;
 mod pending;

@@ -8,14 +8,15 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use shelld_protocol::{
-    ApprovalId, ApprovalRow, ApprovalStatus, AuditEntry, By, Decision, ErrorKind, RpcError, RunId, RunRow, RunStatus,
-    Timestamp, limits,
+    ApprovalId, ApprovalRow, ApprovalStatus, AuditEntry, By, Decision, ErrorKind, HostApproval, RpcError, RunId,
+    RunRow, RunStatus, Timestamp, limits,
 };
 use tokio::time::{Instant, timeout_at};
 
 use super::audit;
 use super::caller::Caller;
 use super::grants::denials_for;
+use super::host::apply_host_approval;
 use super::judge::{Assessment, JudgedRequest};
 use super::permit::{Permit, history_row};
 use super::queue::{Entry, QueueGuard, RequestKey, Waiter};
@@ -33,6 +34,7 @@ pub struct AskOptions {
     pub read_only: bool,
     /// The caller gets placeholders in place of secrets.
     pub is_masked: bool,
+    pub host_approved: Option<HostApproval>,
 }
 
 pub struct PendingApproval<'a> {
@@ -73,7 +75,10 @@ impl<'a> PendingApproval<'a> {
             Assessment::allowed(&description, By::Builtin, "This is always allowed.")
         } else {
             let verdict = self.slow_verdict.assess(self.approvals, self.caller, &description, self.options.read_only);
-            let Some(assessment) = verdict.await? else { return Ok(None) };
+            let Some(mut assessment) = verdict.await? else { return Ok(None) };
+            if let Some(approval) = self.options.host_approved {
+                apply_host_approval(approval, &description.placement, &mut assessment);
+            }
             assessment
         };
         Ok(Some(JudgedRequest { request, description, assessment, client_reason: self.options.reason.clone() }))

@@ -177,7 +177,7 @@ pub fn ask_options(approval_wait_ms: Option<u64>, reason: Option<&str>, read_onl
         wait: validate::duration(approval_wait_ms.unwrap_or(limits::DEFAULT_APPROVAL_WAIT_MS)),
         reason: reason.map(|reason| shorten(reason, limits::NOTE_BYTES)),
         read_only: read_only.unwrap_or(false),
-        is_masked: false,
+        ..AskOptions::default()
     }
 }
 

@@ -13,7 +13,7 @@ use crate::approval::Placement;
 use crate::cell::{CellPlan, Lease};
 use crate::client_files::ClientFiles;
 use crate::services::Services;
-use crate::shell::{EXPORTS_FILE, Environment, Invocation, LOADING_FILE, Shell, StartContext, write_files};
+use crate::shell::{EXPORTS_FILE, Environment, Invocation, LOADING_FILE, Shell, StartContext, Wrapper, write_files};
 use crate::store::{LOG_FORMAT, RunRecord, SessionRecord, run_number};
 use crate::util::{ids, validate};
 use crate::workspace::Workspace;
@@ -38,6 +38,7 @@ pub enum SessionKind {
     OneShot {
         command: String,
         tty: bool,
+        wrapper: Option<Wrapper>,
         stdin_socket: Option<PathBuf>,
         kill_after_ms: Option<u64>,
         wants_outside: bool,
@@ -92,6 +93,9 @@ impl LaunchPlan {
         let shell = Shell::find(files, wanted_shell, &environment, &workspace.folder)?;
         if matches!(kind, SessionKind::LiveShell { .. }) {
             shell.live_driver()?;
+        }
+        if matches!(kind, SessionKind::OneShot { wrapper: Some(_), .. }) {
+            Wrapper::check_shell(shell.kind)?;
         }
         let base_environment = environment.clone();
         if let Some(env) = &params.env {
@@ -269,6 +273,9 @@ impl LaunchPlan {
             environment: &environment,
         };
         let mut invocation = match &self.kind {
+            SessionKind::OneShot { command, wrapper: Some(wrapper), .. } => {
+                shell.driver().one_shot(&context, &wrapper.around(command))
+            }
             SessionKind::OneShot { command, .. } => shell.driver().one_shot(&context, command),
             SessionKind::LiveShell { .. } => shell.live_driver().map_err(|error| error.message)?.start(&context),
         };

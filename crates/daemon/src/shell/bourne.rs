@@ -200,6 +200,6 @@ fn quote_path(path: &Path) -> String {
     quote_text(&path.to_string_lossy())
 }
 
-fn quote_text(text: &str) -> String {
+pub(super) fn quote_text(text: &str) -> String {
     String::from_utf8_lossy(&quote(text.as_ref())).into_owned()
 }

@@ -62,8 +62,12 @@ const NOT_INHERITED: &[&str] = &[
     "WT_PROFILE_ID",
     "WINDOWID",
 ];
-/// A client's shell changes these from one call to the next, so they do not make two requests differ.
-const VOLATILE: [&str; 3] = ["_", "PWD", "SHLVL"];
+/// A client's shell or host changes these from one call or start to the next, so they do not make two requests differ.
+#[rustfmt::skip]
+const VOLATILE: [&str; 10] = [
+    "_", "PWD", "OLDPWD", "SHLVL", "OPENCODE_PID", "CLAUDE_PID", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_CHILD_NOTES_DIR",
+    "CLAUDE_CODE_MESSAGING_SOCKET", "CLAUDE_CODE_MESSAGING_TOKEN",
+];
 const PROXY_VARIABLES: [&str; 6] = ["https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY", "http_proxy", "HTTP_PROXY"];
 const LOCALE_VARIABLES: [&str; 3] = ["LC_ALL", "LC_CTYPE", "LANG"];
 const UTF8_LOCALE: &str = if cfg!(target_os = "macos") { "en_US.UTF-8" } else { "C.UTF-8" };

@@ -18,6 +18,7 @@ mod powershell;
 mod replacement;
 mod scripts;
 mod sh;
+mod wrapper;
 mod zsh;
 
 use std::path::{Path, PathBuf};
@@ -30,6 +31,7 @@ pub use self::driver::{
 pub use self::environment::{Environment, is_out_of_reach};
 pub use self::replacement::may_replace_shell;
 pub use self::scripts::RC_NOTE_PREFIX;
+pub use self::wrapper::Wrapper;
 use crate::client_files::ClientFiles;
 
 /// These are tried in order when no shell is named.

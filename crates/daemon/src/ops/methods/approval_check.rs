@@ -26,8 +26,9 @@ impl Handler for CheckParams {
             }
             let mut description = actions::describe(call, files, &self.workspace, self.action, self.actions)?;
             description.placement = placement;
-            // A check is recorded by a client that goes on to run the command, with its own variables.
-            description.lists_agent_key = record && call.caller.pid.is_some_and(has_agent_key);
+            // Such a client goes on to run the command itself, with its own variables.
+            let runs_it_itself = record && self.confined != Some(true);
+            description.lists_agent_key = runs_it_itself && call.caller.pid.is_some_and(has_agent_key);
             let verdict = call.daemon.approvals.check(files, &call.caller, &description, read_only, record)?;
             Ok((Verdict { confined, ..verdict }, description))
         });

@@ -19,6 +19,7 @@ use crate::session::{
     LaunchPlan, NewSession, Session, SessionKind, ShellCommand, StartParams, StartedCommand, between_calls,
     read_env_files,
 };
+use crate::shell::Wrapper;
 use crate::util::validate;
 use crate::workspace::Workspace;
 
@@ -32,6 +33,7 @@ impl Handler for RunParams {
         let options = ReplyOptions::try_from(&self)?;
         let mut ask = ask_options(self.approval_wait_ms, self.reason.as_deref(), self.read_only);
         ask.is_masked = options.mask;
+        ask.host_approved = self.host_approved;
         if let Some(key) = &self.session {
             refuse_one_shot_params(&self)?;
             let (session, order_guard) = call.session_in_order(&self.workspace, key).await?;
@@ -116,10 +118,26 @@ fn plan_one_shot(call: &Call, files: &ClientFiles, params: RunParams) -> Result<
     let wants_outside = params.outside.unwrap_or(false);
     let is_read_only = params.read_only.unwrap_or(false);
     let stdin_socket = params.stdin_socket.as_deref().map(|name| stdin_socket_path(call, name)).transpose()?;
+    let wrapper = check_params_of_host(call, &params)?;
     let RunParams { command, tty, kill_after_ms, name, shell, rc, cwd, cols, rows, base_env, env, .. } = params;
-    let kind = SessionKind::OneShot { command, tty: tty.unwrap_or(true), stdin_socket, kill_after_ms, wants_outside };
+    let kind =
+        SessionKind::OneShot { command, tty: tty.unwrap_or(true), wrapper, stdin_socket, kill_after_ms, wants_outside };
     let start = StartParams { name, shell, rc: rc.unwrap_or(false), cwd, cols, rows, base_env, env, is_read_only };
     LaunchPlan::new(files, kind, workspace, start, &call.daemon.sessions)
+}
+
+/// Gives the wrapper, if there is one.
+fn check_params_of_host(call: &Call, params: &RunParams) -> Result<Option<Wrapper>, RpcError> {
+    let has_wrapper = params.wrapper_start.is_some() || params.wrapper_end.is_some();
+    let is_inside_session = || call.caller.pid.is_none_or(|pid| call.daemon.sessions.contains_process(pid));
+    if (has_wrapper || params.host_approved.is_some()) && is_inside_session() {
+        return Err(ErrorKind::Forbidden.because("nothing inside a session may speak for an agent's host"));
+    }
+    let start = params.wrapper_start.clone().unwrap_or_default();
+    let end = params.wrapper_end.clone().unwrap_or_default();
+    validate::command("wrapper_start", &start)?;
+    validate::command("wrapper_end", &end)?;
+    Ok(has_wrapper.then_some(Wrapper { start, end }))
 }
 
 /// A bare name keeps the keeper from being sent to any other socket.
@@ -145,6 +163,9 @@ fn refuse_one_shot_params(params: &RunParams) -> Result<(), RpcError> {
         ("base_env", params.base_env.is_some()),
         ("env", params.env.is_some()),
         ("tty", params.tty == Some(false)),
+        ("wrapper_start", params.wrapper_start.is_some()),
+        ("wrapper_end", params.wrapper_end.is_some()),
+        ("host_approved", params.host_approved.is_some()),
         ("stdin_socket", params.stdin_socket.is_some()),
     ] {
         if is_given {
