@@ -11,7 +11,11 @@ pub(super) fn copies_to_output(call: &Call) -> Option<bool> {
     let names_output = |role| call.with_role(role).any(is_output);
     let has_no_other_target = |role| !call.has_role(role) || names_output(role);
     Some(match call.name {
-        "tar" | "gtar" | "bsdtar" | "cpio" | "pax" => call.has(Property::Creates) && has_no_other_target(Role::Archive),
+        "tar" | "gtar" | "bsdtar" | "pax" => call.has(Property::Creates) && has_no_other_target(Role::Archive),
+        "cpio" => {
+            let names_file = call.has_flag(&["-F", "-O", "--file"]) && !names_output(Role::Mention);
+            call.has(Property::Creates) && !names_file
+        }
         "zip" => has_no_other_target(Role::Output),
         "git archive" | "dd" => has_no_other_target(Role::Write),
         "cp" | "gcp" => names_output(Role::Into),
