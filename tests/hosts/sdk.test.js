@@ -78,7 +78,10 @@ test("a cancellation withdraws a request, and stops no command", async (t) => {
   await call("create", { name: "main" });
   await cancelWhen({ command: "mkdir made" }, () => requests() === 1);
   await eventually("the request to go", () => requests() === 0);
-  await cancelWhen({ session: "main", command: WAIT_FOR_GO }, () => daemon.json("list").sessions[0].state === "running");
+  await cancelWhen(
+    { session: "main", command: WAIT_FOR_GO },
+    () => daemon.json("list").sessions[0].state === "running",
+  );
   assert.match(await call("read", { session: "main" }), /still running/);
   writeFileSync(join(daemon.workspace, "go"), "");
   assert.match(await call("read", { session: "main", until: "exit" }), /finished\n\[exit code 0/);

@@ -6,9 +6,9 @@ import { join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 
 const BIN = resolve(process.env.SHELLD_BIN ?? join(import.meta.dirname, "../../target/debug"));
-const WAIT_TIMEOUT_MS = 60_000;
 
 export const SHELLCTL = join(BIN, "shellctl");
+export const WAIT_TIMEOUT_MS = 60_000;
 
 /** Ends every session, and the daemon, with the test `t`. */
 export function testDaemon(t) {

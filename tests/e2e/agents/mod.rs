@@ -1,4 +1,4 @@
-//! `shellctl mcp`, `hook` and `init`. The official MCP clients and a real agent drive them in `tests/hosts`.
+//! `shellctl mcp`, `hook` and `init`. The official MCP clients and the real agents drive them in `tests/hosts`.
 
 pub mod hook;
 mod hook_hosts;
