@@ -27,6 +27,7 @@ pub static HOST: Host = Host {
     withheld_variables: &[],
     hook: Some(&HOOK),
     routing: Some(&ROUTING),
+    switches: super::switches::claude_code,
     notes,
 };
 
@@ -74,6 +75,7 @@ static HOOK: Hook = Hook {
     obeys_only_deny: false,
     hangs_on_ask: || false,
     hides_stderr: false,
+    trust: None,
     answer,
 };
 

@@ -6,12 +6,12 @@ use serde_json::json;
 
 use super::{
     CallDetails, CommandEnd, Event, HOOK_TIMEOUT_SECONDS, Hook, HookMode, Host, Operation, ServerFields, Setting,
-    SettingKind, Tool, WATCH_NOTE, claude_code, codex_transcript, command_and_args, folder_from_env,
+    SettingKind, Tool, WATCH_NOTE, claude_code, codex_transcript, codex_trust, command_and_args, folder_from_env,
     is_shell_installed,
 };
 use crate::failure::Result;
 
-/// Codex gives an MCP server only a dozen variables. Sessions also need these, to reach what the user's own shell does.
+/// Codex gives an MCP server only a dozen variables. These matter most where `codex_environment` cannot find the rest.
 #[rustfmt::skip]
 const WITHHELD_VARIABLES: &[&str] = &[
     "SHELLD_HOME",
@@ -21,6 +21,12 @@ const WITHHELD_VARIABLES: &[&str] = &[
     "SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS",
     "CARGO_HOME", "RUSTUP_HOME", "GOPATH", "JAVA_HOME", "VIRTUAL_ENV", "CONDA_PREFIX",
 ];
+
+const ENVIRONMENT_NOTE: &str = if cfg!(windows) {
+    "Their shells get only the variables in that server's `env_vars`. Add any others that your commands need."
+} else {
+    "Their shells get no variable with KEY, SECRET or TOKEN in its name, unless that server's `env_vars` lists it."
+};
 
 pub static HOST: Host = Host {
     name: "codex",
@@ -32,6 +38,7 @@ pub static HOST: Host = Host {
     withheld_variables: WITHHELD_VARIABLES,
     hook: Some(&HOOK),
     routing: None,
+    switches: super::switches::codex,
     notes,
 };
 
@@ -49,6 +56,7 @@ static HOOK: Hook = Hook {
     obeys_only_deny: true,
     hangs_on_ask: || false,
     hides_stderr: false,
+    trust: Some(codex_trust::read),
     answer: claude_code::answer,
 };
 
@@ -117,9 +125,9 @@ fn exit_code_in_header(response: &str) -> Option<i64> {
 fn notes(mode: HookMode) -> Vec<&'static str> {
     vec![
         mode.note(),
-        "Codex skips a new or changed hook until you trust it: type /hooks there.",
         "A hook cannot make Codex ask or skip its own prompts, so a call that needs approval is denied until it has it.",
         WATCH_NOTE,
-        "Its terminals get only the variables in that server's `env_vars`. Add any others that your commands need.",
+        "The terminal_* tools run outside Codex's sandbox, and the policy decides about them.",
+        ENVIRONMENT_NOTE,
     ]
 }

@@ -23,6 +23,7 @@ pub static HOST: Host = Host {
     withheld_variables: &[],
     hook: Some(&HOOK),
     routing: None,
+    switches: |_| Vec::new(),
     notes,
 };
 
@@ -63,6 +64,7 @@ static HOOK: Hook = Hook {
     obeys_only_deny: false,
     hangs_on_ask: || false,
     hides_stderr: false,
+    trust: None,
     answer: claude_code::answer,
 };
 

@@ -29,6 +29,7 @@ pub static HOST: Host = Host {
     withheld_variables: &[],
     hook: Some(&HOOK),
     routing: Some(&gemini_routing::ROUTING),
+    switches: super::switches::gemini,
     notes,
 };
 
@@ -57,6 +58,7 @@ static HOOK: Hook = Hook {
     obeys_only_deny: false,
     hangs_on_ask: gemini_headless::is_headless,
     hides_stderr: true,
+    trust: None,
     answer,
 };
 

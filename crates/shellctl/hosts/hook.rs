@@ -29,8 +29,20 @@ pub struct Hook {
     pub hangs_on_ask: fn() -> bool,
     /// The host shows the user nothing of the hook's stderr, so a failure must be printed as a denial too.
     pub hides_stderr: bool,
+    /// Lists the hooks in a file, if the host runs only those that the user has trusted.
+    pub trust: Option<fn(&Path) -> Vec<HookTrust>>,
     /// What the hook prints, given a decision and its reason.
     pub answer: fn(Decision, &str) -> Value,
+}
+
+/// Whether a host would run one entry of its file of hooks.
+pub struct HookTrust {
+    pub event: String,
+    /// The index of its group among those of the event, and its own index in that group.
+    pub position: (usize, usize),
+    pub command: String,
+    pub is_trusted: bool,
+    pub is_enabled: bool,
 }
 
 /// What a host says about a tool call, besides the tool and its input.

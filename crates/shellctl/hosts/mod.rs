@@ -4,7 +4,9 @@
 
 mod claude_code;
 mod codex;
+pub mod codex_environment;
 mod codex_transcript;
+mod codex_trust;
 mod continue_cli;
 mod gemini;
 mod gemini_headless;
@@ -13,6 +15,8 @@ mod gemini_routing;
 mod hook;
 mod opencode;
 pub mod routing;
+pub mod settings_file;
+pub mod switches;
 
 use std::path::{Path, PathBuf};
 use std::{env, iter};
@@ -20,8 +24,9 @@ use std::{env, iter};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde_json::{Value, json};
 
-pub use self::hook::{CallDetails, CommandEnd, Event, Hook, Tool};
+pub use self::hook::{CallDetails, CommandEnd, Event, Hook, HookTrust, Tool};
 use self::routing::Routing;
+use self::switches::{Installation, SwitchedOff};
 use crate::failure::Result;
 
 #[rustfmt::skip]
@@ -61,6 +66,8 @@ pub struct Host {
     pub hook: Option<&'static Hook>,
     /// `None` if the host's own shell tool cannot be made to run its commands in shelld.
     pub routing: Option<&'static Routing>,
+    /// Finds the host's own settings that switch off the hook, the server or the routing.
+    pub switches: fn(&Installation) -> Vec<SwitchedOff>,
     /// What `init` tells the user when it has installed.
     pub notes: fn(HookMode) -> Vec<&'static str>,
 }

@@ -20,6 +20,7 @@ pub static HOST: Host = Host {
     withheld_variables: &[],
     hook: None,
     routing: Some(&ROUTING),
+    switches: super::switches::opencode,
     notes,
 };
 

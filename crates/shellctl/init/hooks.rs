@@ -7,13 +7,16 @@
 //! The object with the `matcher` is called a group here, and the one with the `command` an entry.
 
 use jsonc_parser::cst::CstObject;
+use regex::Regex;
 
-use super::{EditResult, Program, json};
+use super::{EditResult, Program, Trust, json};
 use crate::hosts::Hook;
 
 /// An entry that runs shelld's hook.
 struct Installed {
     event: String,
+    /// The index of the group, and that of the entry in it.
+    position: (usize, usize),
     group: CstObject,
     entry: CstObject,
     /// What the user put before the program, such as `SHELLD_FAIL_OPEN=1 `.
@@ -21,53 +24,91 @@ struct Installed {
 }
 
 /// What a file says about one entry that runs shelld's hook.
+#[derive(Default)]
 pub struct Summary {
     pub event: String,
-    pub matcher: String,
-    /// The words of the command, from the program on.
+    matcher: String,
+    pub command: String,
+    /// The words of the command, from the program on. There are at least two.
     pub words: Vec<String>,
+    timeout: Option<u64>,
 }
 
 pub fn summarize(text: &str, program: &Program) -> EditResult<Vec<Summary>> {
     let mut summaries = Vec::new();
     json::edit(text, |root| {
         let Some(events) = json::object(root, "hooks") else { return Ok(false) };
-        for Installed { event, group, entry, .. } in find_installed(&events, program) {
-            let text_of = |object, name| json::value(object, name)?.as_str().map(str::to_owned);
-            let words = text_of(&entry, "command").and_then(|command| shlex::split(&command)).unwrap_or_default();
-            summaries.push(Summary {
-                event,
-                matcher: text_of(&group, "matcher").unwrap_or_default(),
-                words: words.into_iter().skip_while(|word| is_assignment(word)).collect(),
-            });
-        }
+        summaries.extend(find_installed(&events, program).iter().map(Installed::summary));
         Ok(!summaries.is_empty())
     })?;
     Ok(summaries)
 }
 
 impl Summary {
-    /// A matcher that is more than a list of names is the user's own, and is taken to be right.
     pub fn matches_tool(&self, name: &str) -> bool {
-        let list = self.matcher.trim_start_matches(['^', '(']).trim_end_matches(['$', ')']);
-        let is_list = !list.is_empty() && list.chars().all(|c| c.is_ascii_alphanumeric() || "_|".contains(c));
-        !is_list || list.split('|').any(|listed| listed == name)
+        if ["", "*"].contains(&self.matcher.as_str()) {
+            return true;
+        }
+        if self.matcher.chars().all(|c| c.is_ascii_alphanumeric() || "_|".contains(c)) {
+            return self.matcher.split('|').any(|listed| listed == name);
+        }
+        Regex::new(&self.matcher).is_ok_and(|regex| regex.is_match(name))
+    }
+
+    /// The agent whose calls the command expects.
+    pub fn host_name(&self) -> Option<&str> {
+        self.words[2..].iter().map(String::as_str).find(|word| crate::hosts::find(word).is_some())
+    }
+
+    pub fn is_enforcing(&self) -> bool {
+        self.words.iter().any(|word| word == "--enforce")
+    }
+
+    /// Every host's default is long enough.
+    pub fn waits_long_enough(&self, hook: &Hook) -> bool {
+        self.timeout.is_none_or(|timeout| timeout >= hook.timeout)
+    }
+
+    /// Whether it does what `command` would, however it is spelled.
+    fn does_the_same_as(&self, command: &str, program: &Program) -> bool {
+        let wanted = Self { words: words_from_program(command), ..Self::default() };
+        program.is_at(&self.words[0])
+            && self.host_name() == wanted.host_name()
+            && self.is_enforcing() == wanted.is_enforcing()
     }
 }
 
-pub fn install(text: &str, hook: &Hook, command: &str, program: &Program) -> EditResult {
+/// Any change would cost an entry the host's trust. So a trusted entry that still works is left as it is, and the tools
+/// that it misses get an entry of their own.
+pub fn install(text: &str, hook: &Hook, command: &str, program: &Program, trust: &Trust) -> EditResult {
     json::edit(text, |root| {
         let events = json::ensure_object(root, "hooks")?;
         let mut installed = find_installed(&events, program);
         let was_installed = !installed.is_empty();
         let assignments = installed.first().map(|first| first.assignments.clone()).unwrap_or_default();
         for (event, _) in hook.events {
+            let mut tools: Vec<_> = hook.tools.iter().map(|(name, _)| *name).collect();
+            installed.retain(|found| {
+                let summary = found.summary();
+                let is_left_alone = found.event == *event
+                    && trust.covers(event, found.position)
+                    && summary.does_the_same_as(command, program)
+                    && summary.waits_long_enough(hook)
+                    && tools.iter().any(|name| summary.matches_tool(name));
+                if is_left_alone {
+                    tools.retain(|name| !summary.matches_tool(name));
+                }
+                !is_left_alone
+            });
+            if tools.is_empty() {
+                continue;
+            }
             let reused = take_reusable(&mut installed, event);
             let group = match &reused {
                 Some(reused) => reused.group.clone(),
                 None => json::append_object(&json::ensure_list(&events, event)?),
             };
-            json::set(&group, "matcher", &matcher(hook).into());
+            json::set(&group, "matcher", &format!("^({})$", tools.join("|")).into());
             let entry = match reused {
                 Some(reused) => reused.entry,
                 None => json::append_object(&json::ensure_list(&group, "hooks")?),
@@ -97,6 +138,18 @@ pub fn remove(text: &str, program: &Program) -> EditResult {
 }
 
 impl Installed {
+    fn summary(&self) -> Summary {
+        let text_of = |object, name| json::value(object, name)?.as_str().map(str::to_owned);
+        let command = text_of(&self.entry, "command").unwrap_or_default();
+        Summary {
+            event: self.event.clone(),
+            matcher: text_of(&self.group, "matcher").unwrap_or_default(),
+            words: words_from_program(&command),
+            command,
+            timeout: json::value(&self.entry, "timeout").and_then(|timeout| timeout.as_u64()),
+        }
+    }
+
     fn remove_from(self, events: &CstObject) {
         self.entry.remove();
         if json::objects_in_list(&self.group, "hooks").is_empty() {
@@ -104,12 +157,6 @@ impl Installed {
             json::remove_if_empty(events, &self.event);
         }
     }
-}
-
-/// A regex for the names of the tools that the hook judges.
-fn matcher(hook: &Hook) -> String {
-    let names: Vec<_> = hook.tools.iter().map(|(name, _)| *name).collect();
-    format!("^({})$", names.join("|"))
 }
 
 /// Only an entry that is alone in its group can be updated, because the matcher of a shared group is the user's.
@@ -125,17 +172,32 @@ fn find_installed(events: &CstObject, program: &Program) -> Vec<Installed> {
     names.dedup();
     let mut installed = Vec::new();
     for event in names {
-        for group in json::objects_in_list(events, &event) {
-            for entry in json::objects_in_list(&group, "hooks") {
+        for (group_index, group) in json::objects_in_list(events, &event).into_iter().enumerate() {
+            for (entry_index, entry) in json::objects_in_list(&group, "hooks").into_iter().enumerate() {
                 if let Some(serde_json::Value::String(command)) = json::value(&entry, "command")
                     && let Some(assignments) = assignments_before_hook(&command, program)
                 {
-                    installed.push(Installed { event: event.clone(), group: group.clone(), entry, assignments });
+                    let position = (group_index, entry_index);
+                    installed.push(Installed {
+                        event: event.clone(),
+                        position,
+                        group: group.clone(),
+                        entry,
+                        assignments,
+                    });
                 }
             }
         }
     }
     installed
+}
+
+pub fn runs_hook(command: &str, program: &Program) -> bool {
+    assignments_before_hook(command, program).is_some()
+}
+
+fn words_from_program(command: &str) -> Vec<String> {
+    shlex::split(command).unwrap_or_default().into_iter().skip_while(|word| is_assignment(word)).collect()
 }
 
 /// Gives `None` unless the command does nothing but run the hook. A script around the hook is the user's own.

@@ -10,6 +10,7 @@ mod routing;
 mod server_entry;
 pub mod status;
 mod toml;
+mod trust;
 mod yaml;
 
 use std::env;
@@ -22,6 +23,7 @@ use shelld_protocol::escape;
 use self::program::Program;
 use self::routing::{OwnFiles, Router};
 use self::server_entry::ServerEntry;
+use self::trust::Trust;
 use crate::context::Context;
 use crate::failure::{Failure, Result};
 use crate::hosts::{self, HookMode, Host, Operation, Setting, SettingKind};
@@ -58,6 +60,8 @@ struct Plan {
     operation: Operation,
     mode: HookMode,
     program: Program,
+    /// What the host trusted before any change.
+    trust: Trust,
 }
 
 /// A file's new text.
@@ -95,7 +99,13 @@ pub fn run(context: &Context, args: Args) -> Result<i32> {
         return Err(Failure::other(format!("{} has no hooks, so there is nothing for --enforce to do", host.title)));
     }
     let operation = if args.remove { Operation::Remove } else { Operation::Install };
-    let plan = Plan { host, operation, mode: HookMode::from_flag(args.enforce), program: Program::find(context)? };
+    let plan = Plan {
+        host,
+        operation,
+        mode: HookMode::from_flag(args.enforce),
+        program: Program::find(context)?,
+        trust: Trust::read(host),
+    };
 
     let mut files = Vec::new();
     let mut changes = Vec::new();
@@ -121,6 +131,8 @@ pub fn run(context: &Context, args: Args) -> Result<i32> {
     if wants_routing {
         notes.insert(0, &routing_note);
     }
+    let trust_notes = Trust::read(host).notes(&plan.trust, host, &plan.program);
+    notes.extend(trust_notes.iter().map(String::as_str));
     if context.json {
         print_json(&changes, &notes)?;
         return Ok(0);
@@ -154,7 +166,7 @@ impl Plan {
         let entry = self.server_entry();
         match kind {
             SettingKind::Hook(_) if self.operation == Operation::Remove => hooks::remove(text, &self.program),
-            SettingKind::Hook(hook) => hooks::install(text, hook, &self.hook_command(), &self.program),
+            SettingKind::Hook(hook) => hooks::install(text, hook, &self.hook_command(), &self.program, &self.trust),
             SettingKind::JsonServer(key) => json::set_server(text, key, entry.as_ref()),
             SettingKind::TomlServer(key) => toml::set_server(text, key, entry.as_ref()),
             SettingKind::YamlServer { key, header } => yaml::set_server(text, key, header, entry.as_ref()),

@@ -36,6 +36,12 @@ impl Program {
         shlex::try_quote(&path).expect("a path has no NUL").into_owned()
     }
 
+    /// Whether `word` is a full path that leads to this very program.
+    pub fn is_at(&self, word: &str) -> bool {
+        let real = |path: &str| Path::new(path).canonicalize().ok();
+        Path::new(word).is_absolute() && real(word).is_some_and(|found| Some(found) == real(&self.path))
+    }
+
     /// Whether `word` names this program, here or in a folder that it has been moved from.
     pub fn is_named_by(&self, word: &str) -> bool {
         let file_name = word.rsplit(['/', '\\']).next().unwrap_or(word);

@@ -10,7 +10,7 @@ use super::{EditResult, Edited, ServerEntry};
 use crate::hosts::SERVER_NAME;
 
 /// The list of the variables that the host passes on to the server.
-const PASSED_VARIABLES_KEY: &str = "env_vars";
+pub const PASSED_VARIABLES_KEY: &str = "env_vars";
 
 /// Sets the server in the table under `key`. Without an entry, removes it.
 pub fn set_server(text: &str, key: &str, entry: Option<&ServerEntry>) -> EditResult {
@@ -82,13 +82,6 @@ fn add_passed_variables(server: &mut dyn TableLike, names: &[&str]) -> EditResul
         }
     }
     Ok(())
-}
-
-/// Whether the text has the server, with no list of variables for it.
-pub fn lacks_passed_variables(text: &str, key: &str) -> bool {
-    let Ok(document) = Document::parse(text) else { return false };
-    let server = document.get(key).and_then(|servers| servers.get(SERVER_NAME));
-    server.is_some_and(|server| server.get(PASSED_VARIABLES_KEY).is_none())
 }
 
 fn ensure_table<'a>(parent: &'a mut dyn TableLike, name: &str) -> EditResult<&'a mut dyn TableLike> {

@@ -20,6 +20,7 @@ use super::render;
 use super::screens::SeenScreens;
 use super::waiting::{Wait, WaitingConnections};
 use crate::flags;
+use crate::hosts::codex_environment;
 use crate::run_lookup::RunLookup;
 
 const MAX_LISTED_SESSIONS: usize = 100;
@@ -42,7 +43,9 @@ impl Tools {
         let agent = DaemonConnection::new(connector.clone());
         let approvals = Approvals::new(agent.clone(), connector, approval_wait);
         let connections = WaitingConnections::new(agent.clone());
-        Self { agent, approvals, connections, base_env: flags::current_env(), screens: SeenScreens::default() }
+        let mut base_env = codex_environment::withheld_from_server().unwrap_or_default();
+        base_env.extend(flags::current_env());
+        Self { agent, approvals, connections, base_env, screens: SeenScreens::default() }
     }
 
     pub async fn call(

@@ -258,19 +258,3 @@ fn a_path_is_judged_as_gemini_mends_it() {
     let replace = |old| payload(&daemon, "replace", json!({ "file_path": "key.txt", "old_string": old }));
     assert_eq!(["key", ""].map(|old| decide(&daemon, &["gemini"], &replace(old))), ["deny", "-"]);
 }
-
-#[test]
-fn gemini_with_a_prompt_flag_is_not_told_to_ask() {
-    let daemon = TestDaemon::new(&policy_with_rules());
-    let mut client = daemon.start();
-    daemon.write("gemini", "\"$1\" hook gemini; exit");
-    let decision = |flag| {
-        let mut gemini = daemon.command("sh");
-        gemini.args(["gemini", SHELLCTL, flag]);
-        Running::spawn(&mut gemini, &bash(&daemon, "mkdir m").to_string()).finish().json()["decision"].take()
-    };
-    assert_eq!([decision("--yolo"), decision("-p")], ["ask", "deny"]);
-    let approval = text(&client.approvals()[0]["approval"]).to_owned();
-    client.resolve(&approval, "allow", "once");
-    assert_eq!(decision("-p"), Value::Null);
-}

@@ -69,6 +69,13 @@ pub fn set_server(original: &str, key: &str, header: &str, entry: Option<&Server
     Ok(Edited { text: edited, was_installed })
 }
 
+/// The server's entry in the list under `key`, or null.
+pub fn read_server(text: &str, key: &str) -> EditResult<Value> {
+    let Some(root) = parse(text)? else { return Ok(Value::Null) };
+    let document = Document { text, root, key };
+    Ok(document.find_installed().map(|installed| installed.entry.to_json()).unwrap_or_default())
+}
+
 impl<'a> Document<'a> {
     fn parse(text: &'a str, key: &'a str) -> EditResult<Self> {
         match parse(text)? {
