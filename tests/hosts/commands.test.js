@@ -10,7 +10,7 @@ import { converse } from "./conversation.js";
 import { write } from "./files.js";
 import { initProject } from "./project.js";
 
-const BASHRC = "alias greet='echo hello from an alias'\ntwice() { echo $(($1 * 2)); }\n";
+const START_UP_FILE = "alias greet='echo hello from an alias'\ntwice() { echo $(($1 * 2)); }\n";
 const QUOTED = `cat <<'END' > quoted.txt
 it's "$HOME" \\n
 )
@@ -22,7 +22,7 @@ for (const agent of ROUTED) {
     const project = initProject(t, agent, { user: { allowAll: true } });
     const sub = join(project.workspace, "sub folder");
     project.write("sub folder/file", "");
-    write(project.home, ".bashrc", BASHRC);
+    write(project.home, ".bashrc", START_UP_FILE);
     const chat = await converse(t, project);
     const commands = [];
     const shell = (command, more) => {
@@ -98,3 +98,14 @@ for (const agent of ROUTED) {
     });
   });
 }
+
+test("claude-code runs commands in zsh, with the user's aliases and functions", async (t) => {
+  const project = initProject(t, claudeCode, { user: { allowAll: true } });
+  project.env.SHELL = "/usr/bin/zsh";
+  write(project.home, ".zshrc", START_UP_FILE);
+  const chat = await converse(t, project);
+  const command = "echo $ZSH_NAME; greet; twice 21";
+  assert.match(await chat.shell(command), /zsh\nhello from an alias\n42/);
+  assert.equal(project.history().at(-1).command, command);
+  await chat.end();
+});

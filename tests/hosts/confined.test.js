@@ -5,7 +5,7 @@ import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 
-import { ROUTED } from "./agents/index.js";
+import { ROUTED, claudeCode } from "./agents/index.js";
 import { converse } from "./conversation.js";
 import { DENIAL_REASON, initProject } from "./project.js";
 
@@ -59,6 +59,22 @@ for (const agent of ROUTED) {
       assert.deepEqual(["kept", "denied", "asked"].filter(project.has), ["kept"]);
     });
 
+    await chat.end();
+  });
+}
+
+for (const mode of ["acceptEdits", "auto", "bypassPermissions", "dontAsk"]) {
+  test(`claude-code in ${mode} mode does not answer for a person`, async (t) => {
+    const project = initProject(t, claudeCode, { profile: "confined", user: { mode, deny: ["rmdir"] } });
+    const outside = join(project.home, "outside.txt");
+    mkdirSync(join(project.workspace, "kept"));
+    const chat = await converse(t, project);
+
+    const told = await chat.shellRefusing(`echo settings > '${outside}'`);
+    assert.ok(!existsSync(outside), told);
+    for (const command of ["mkfifo asked", "touch denied", "rmdir kept", "mkdir made"])
+      await chat.shellRefusing(command);
+    assert.deepEqual(["asked", "denied", "kept", "made"].filter(project.has), ["kept", "made"]);
     await chat.end();
   });
 }

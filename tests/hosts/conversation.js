@@ -62,12 +62,13 @@ export async function converse(t, project) {
   const running = startAgent(project, agent.launch({ url: model.url, prompt: PROMPT, user }));
 
   const person = { agrees: false, questions: [] };
+  function ask(from, details) {
+    person.questions.push({ from, details });
+    return person.agrees;
+  }
   if (user.isPresent) {
-    const ask = (question) => {
-      person.questions.push(JSON.stringify(question));
-      return person.agrees;
-    };
-    agent.attend(running.child, { prompt: PROMPT, workspace: project.workspace, ask });
+    const { workspace } = project;
+    agent.attend(running.child, { prompt: PROMPT, workspace, ask: (details) => ask(agent.name, details) });
   }
 
   const lastOutput = () => stripVTControlCharacters(running.log).slice(-LOG_CHARACTERS);
@@ -93,6 +94,19 @@ export async function converse(t, project) {
     return call(name, { ...args, ...more });
   }
 
+  /** Runs a command while the user gives one answer to every question, be it the agent's or shelld's. */
+  async function shellWithAnswer(command, agrees) {
+    Object.assign(person, { agrees, questions: [] });
+    // Gemini drops a call that the user has refused from the conversation, so there may be no result.
+    const result = attempt(...agent.shellCall(command));
+    while ((await Promise.race([result, sleep(POLL_MS, null)])) === null) {
+      for (const request of project.json("approvals").approvals) {
+        project.cli(ask("shelld", request) ? "approve" : "deny", request.approval);
+      }
+    }
+    return { told: await result, questions: person.questions };
+  }
+
   return {
     call,
     shell,
@@ -100,22 +114,9 @@ export async function converse(t, project) {
     toolNames: () => agent.api.toolNames(turn.request),
     terminal: (verb, args) => call(agent.mcpTool("shelld", `terminal_${verb}`), args),
 
-    /** Runs a command, and refuses whatever shelld asks meanwhile. An open request would hold the call for long. */
-    async shellRefusing(command) {
-      const told = shell(command);
-      while ((await Promise.race([told, sleep(POLL_MS, null)])) === null) {
-        for (const { approval } of project.json("approvals").approvals) project.cli("deny", approval);
-      }
-      return told;
-    },
-
-    /** Runs a command while the user gives one answer to every question. Returns those questions too. */
-    async shellWithAnswer(command, agrees) {
-      Object.assign(person, { agrees, questions: [] });
-      // Gemini drops a call that the user has refused from the conversation.
-      const told = await attempt(...agent.shellCall(command));
-      return { told, questions: person.questions };
-    },
+    shellWithAnswer,
+    /** An open request of shelld's would hold the call for long. */
+    shellRefusing: async (command) => (await shellWithAnswer(command, false)).told,
 
     /** Starts a command, and does what Ctrl-C would once `started` has returned. */
     async interruptDuring(command, started) {

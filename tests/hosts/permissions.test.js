@@ -5,9 +5,13 @@ import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 
-import { ROUTED, claudeCode } from "./agents/index.js";
+import { ROUTED, claudeCode, opencode } from "./agents/index.js";
 import { converse } from "./conversation.js";
 import { DENIAL_REASON, initProject } from "./project.js";
+
+const ECHO_SCRIPT = join(import.meta.dirname, "fixtures/echo-server.js");
+const ECHO_SERVER = { command: process.execPath, args: [ECHO_SCRIPT, "two words", "it's"] };
+const HOOK = "if grep -q forbidden; then echo 'My hook says no' >&2; exit 2; fi";
 
 async function assertRulesHold(t, project, chat) {
   await t.test("shelld's deny rule holds, and the model learns why", async () => {
@@ -23,7 +27,8 @@ async function assertRulesHold(t, project, chat) {
 
 for (const agent of ROUTED) {
   test(`${agent.name} allows all but one program`, async (t) => {
-    const project = initProject(t, agent, { profile: "cautious", user: { allowAll: true, deny: ["rmdir"] } });
+    const user = { allowAll: true, deny: ["rmdir"], hook: HOOK, servers: { echo: ECHO_SERVER } };
+    const project = initProject(t, agent, { profile: "cautious", user });
     mkdirSync(join(project.workspace, "kept"));
     const chat = await converse(t, project);
 
@@ -39,6 +44,17 @@ for (const agent of ROUTED) {
         assert.match(await chat.shell(command), /denied|prevents you/);
         assert.ok(project.has("kept"));
       }
+    });
+
+    await t.test("the user's own MCP server and hook run, and are not in the history", async () => {
+      assert.match(await chat.call(agent.mcpTool("echo", "arguments"), {}), /two words\|it's/);
+      // opencode has no hooks.
+      if (agent !== opencode) {
+        assert.match(await chat.shell("mkdir forbidden"), /My hook says no/);
+        assert.ok(!project.has("forbidden"));
+      }
+      const commands = project.history().map((run) => run.command);
+      assert.deepEqual(commands, ["mkdir made"]);
     });
 
     await assertRulesHold(t, project, chat);

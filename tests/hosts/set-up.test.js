@@ -1,20 +1,18 @@
-// What `shellctl init` writes lives beside the user's own settings, and keeps working when things change around it.
+// What `shellctl init` writes keeps working when things change around it.
 
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { copyFileSync, existsSync, mkdirSync, readFileSync, renameSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { test } from "node:test";
 
-import { ROUTED, opencode } from "./agents/index.js";
+import { ROUTED, claudeCode, gemini, opencode } from "./agents/index.js";
 import { converse } from "./conversation.js";
 import { write } from "./files.js";
 import { DENIAL_REASON, initProject, testProject } from "./project.js";
 import { SHELLCTL } from "./test-daemon.js";
 
 const FIXTURES = join(import.meta.dirname, "fixtures");
-const ECHO_SERVER = { command: process.execPath, args: [join(FIXTURES, "echo-server.js"), "two words", "it's"] };
-const HOOK = "if grep -q forbidden; then echo 'My hook says no' >&2; exit 2; fi";
 
 const commandsOf = (project) => project.history().map((run) => run.command);
 
@@ -49,45 +47,55 @@ function installReleased({ agent, home }) {
   }
 }
 
+/** Sets the agent up from a folder that is then renamed. Both names are on `PATH`. */
+function movedProject(t, agent) {
+  const project = testProject(t, agent, { user: { allowAll: true } });
+  const [before, after] = [join(project.root, "old bin"), join(project.root, "new bin")];
+  mkdirSync(before);
+  for (const name of ["shellctl", "shelld"]) copyFileSync(join(dirname(SHELLCTL), name), join(before, name));
+  project.env.PATH = project.env.PATH.replace(dirname(SHELLCTL), `${before}:${after}`);
+  execFileSync(join(before, "shellctl"), ["init", agent.name], { env: project.env, cwd: project.workspace });
+  renameSync(before, after);
+  return { ...project, bin: after };
+}
+
+async function assertRoutes(project, chat) {
+  const told = await chat.shell("mkdir made");
+  assert.deepEqual(commandsOf(project), ["mkdir made"], told);
+  await assertDenies(project, chat);
+}
+
+for (const agent of [claudeCode, opencode]) {
+  test(`${agent.name} finds moved programs on PATH, and runs nothing once they are gone`, async (t) => {
+    const project = movedProject(t, agent);
+    const chat = await converse(t, project);
+    await assertRoutes(project, chat);
+
+    renameSync(project.bin, join(project.root, "elsewhere"));
+    const told = await chat.shell("mkdir unguarded");
+    assert.ok(!project.has("unguarded"), told);
+    assert.match(told, /shellctl init/);
+    await chat.end();
+  });
+}
+
+test("gemini runs nothing after the programs have moved, until init mends it", async (t) => {
+  const project = movedProject(t, gemini);
+  const broken = await converse(t, project);
+  assert.match(await broken.shell("mkdir unguarded"), /blocked.*old bin/);
+  assert.ok(!project.has("unguarded"));
+  await broken.end();
+
+  const options = { env: project.env, cwd: project.workspace, encoding: "utf8" };
+  const doctor = spawnSync(join(project.bin, "shellctl"), ["doctor"], options);
+  assert.match(doctor.stdout, /old bin[^]*shellctl init gemini/);
+  execFileSync(join(project.bin, "shellctl"), ["init", "gemini"], options);
+  const mended = await converse(t, project);
+  await assertRoutes(project, mended);
+  await mended.end();
+});
+
 for (const agent of ROUTED) {
-  test(`${agent.name} keeps the user's own hook and MCP server`, async (t) => {
-    const project = initProject(t, agent, { user: { allowAll: true, hook: HOOK, servers: { echo: ECHO_SERVER } } });
-    const chat = await converse(t, project);
-    assert.match(await chat.call(agent.mcpTool("echo", "arguments"), {}), /two words\|it's/);
-    await chat.shell("mkdir made");
-    assert.ok(project.has("made"));
-    if (agent !== opencode) {
-      assert.match(await chat.shell("mkdir forbidden"), /My hook says no/);
-      assert.ok(!project.has("forbidden"));
-    }
-    await chat.end();
-    assert.deepEqual(commandsOf(project), ["mkdir made"]);
-  });
-
-  test(`${agent.name} still runs its commands in shelld after the programs have moved`, async (t) => {
-    const project = testProject(t, agent, { user: { allowAll: true } });
-    const [before, after] = [join(project.root, "old bin"), join(project.root, "new bin")];
-    mkdirSync(before);
-    for (const name of ["shellctl", "shelld"]) copyFileSync(join(dirname(SHELLCTL), name), join(before, name));
-    project.env.PATH = project.env.PATH.replace(dirname(SHELLCTL), `${before}:${after}`);
-    execFileSync(join(before, "shellctl"), ["init", agent.name], { env: project.env, cwd: project.workspace });
-    renameSync(before, after);
-
-    const chat = await converse(t, project);
-    const told = await chat.shell("mkdir made");
-    assert.deepEqual(commandsOf(project), ["mkdir made"], told);
-    await assertDenies(project, chat);
-
-    await t.test("and runs nothing once they are gone", async () => {
-      renameSync(after, join(project.root, "not on the path"));
-      const refusal = await chat.shell("mkdir unguarded");
-      assert.ok(!project.has("unguarded"), refusal);
-      assert.match(refusal, /shellctl init/);
-    });
-
-    await chat.end();
-  });
-
   test(`${agent.name} works with the last release's set-up`, async (t) => {
     const project = testProject(t, agent, { user: { allowAll: true } });
     installReleased(project);

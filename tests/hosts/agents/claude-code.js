@@ -37,8 +37,10 @@ export const claudeCode = {
     const env = { ANTHROPIC_BASE_URL: url, ANTHROPIC_API_KEY: "none", CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1" };
     // By default, a command that reaches its timeout goes on in the background.
     if (user.timeoutSeconds) env.CLAUDE_CODE_DISABLE_BACKGROUND_TASKS = "1";
+    // Root may bypass permissions only in a sandbox.
+    if (user.mode === "bypassPermissions") env.IS_SANDBOX = "1";
     const input = user.isPresent ? [...STREAMS, "--permission-prompt-tool", "stdio"] : [prompt];
-    return { args: ["--permission-mode", "default", "-p", ...input], env };
+    return { args: ["--permission-mode", user.mode ?? "default", "-p", ...input], env };
   },
 
   attend,

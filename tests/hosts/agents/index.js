@@ -10,7 +10,7 @@
 //
 // `user` may have `allowAll`, lists of programs to `allow` and `deny`, a `hook` command, MCP `servers`, and
 // `timeoutSeconds` if it wants slow commands stopped. With `isPresent` the user answers questions, and otherwise the
-// run is headless.
+// run is headless. `mode` is Claude Code's permission mode.
 
 import { claudeCode } from "./claude-code.js";
 import { codex } from "./codex.js";

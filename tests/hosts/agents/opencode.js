@@ -49,6 +49,8 @@ export const opencode = {
     const experimental = { continue_loop_on_deny: true };
     const settings = { experimental, share: "disabled", model: "local/script", provider: { local } };
     const env = { OPENCODE_CONFIG_CONTENT: JSON.stringify(settings) };
+    // The launcher and the MCP server must find the daemon by what `init` wrote.
+    env.SHELLD_HOME = undefined;
     for (const name of DOWNLOADS) env[`OPENCODE_DISABLE_${name}`] = "1";
     return { args: user.isPresent ? ["acp"] : ["run", prompt], env };
   },
