@@ -161,7 +161,7 @@ fn handle_call(
     deadline: &Deadline,
 ) -> Result<Answer, Error> {
     let tool_call = ToolCall::read(hook, deadline).map_err(Error::Other)?;
-    let Some(ToolCall { cwd, tool, actions, outcome, uses_placeholder }) = tool_call else {
+    let Some(ToolCall { cwd, tool, input, actions, outcome, uses_placeholder }) = tool_call else {
         return Ok(Answer::default());
     };
     if uses_placeholder && outcome.is_none() {
@@ -171,7 +171,8 @@ fn handle_call(
     let folder = workspace.or_else(project_folder).unwrap_or(cwd);
     let workspace = absolute_from_last_known_dir(&folder).map_err(|failure| Error::Other(failure.to_string()))?;
     let client = connect(args.host, deadline)?;
-    let routed = RoutedCall::find(args.host, tool, &actions).filter(|_| !client.connector().is_inside_session());
+    let routed =
+        RoutedCall::find(args.host, tool, &input, &actions).filter(|_| !client.connector().is_inside_session());
 
     if let Some(outcome) = outcome {
         if !routed.is_some_and(|routed| routed.has_run_in_shelld()) {

@@ -20,6 +20,7 @@ const MAX_PAYLOAD_BYTES: u64 = 64 << 20;
 pub struct ToolCall {
     pub cwd: PathBuf,
     pub tool: Tool,
+    pub input: Value,
     /// There is at least one.
     pub actions: Vec<Action>,
     /// How the call went. `None` if it has not run yet.
@@ -69,7 +70,7 @@ impl ToolCall {
             error: parse_leniently(payload.error).as_str().map(str::to_owned),
         };
         let origin = Origin { hook, details: &details, cwd: &cwd, deadline };
-        let actions = parse_actions(tool, payload.tool_input, &origin)
+        let (input, actions) = parse_input(tool, payload.tool_input, &origin)
             .map_err(|problem| format!("the `tool_input` of {name} is malformed: {problem}"))?;
         if actions.is_empty() {
             return Ok(None);
@@ -78,7 +79,7 @@ impl ToolCall {
         let may_write = tool.runs_commands() || matches!(tool, Tool::Write | Tool::WriteFound | Tool::Patch);
         let uses_placeholder =
             may_write && payload.tool_input.is_some_and(|input| holds_authentic_placeholder(input.get()));
-        Ok(Some(Self { cwd, tool, actions, outcome, uses_placeholder }))
+        Ok(Some(Self { cwd, tool, input, actions, outcome, uses_placeholder }))
     }
 }
 
@@ -94,10 +95,11 @@ fn read_bytes(source: impl Read) -> Result<Vec<u8>, String> {
     Ok(bytes)
 }
 
-fn parse_actions(tool: Tool, input: Option<&RawValue>, origin: &Origin) -> Result<Vec<Action>, String> {
+fn parse_input(tool: Tool, input: Option<&RawValue>, origin: &Origin) -> Result<(Value, Vec<Action>), String> {
     let json = input.map_or("{}", RawValue::get);
     let input = serde_json::from_str(json).map_err(|error| error.to_string())?;
-    actions::of_call(tool, &input, origin)
+    let actions = actions::of_call(tool, &input, origin)?;
+    Ok((Value::Object(input), actions))
 }
 
 /// A host may cut output between the halves of a surrogate pair, which Rust cannot hold. No output is kept, so such

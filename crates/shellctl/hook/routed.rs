@@ -3,6 +3,7 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
+use serde_json::Value;
 use shelld_client::Client;
 use shelld_protocol::{Action, CheckParams, Decision, HostApproval};
 
@@ -16,6 +17,7 @@ pub struct RoutedCall<'a> {
     host: &'static Host,
     routing: &'static Routing,
     launcher: PathBuf,
+    input: &'a Value,
     action: &'a Action,
     command: &'a str,
     cwd: &'a Path,
@@ -24,7 +26,7 @@ pub struct RoutedCall<'a> {
 }
 
 impl<'a> RoutedCall<'a> {
-    pub fn find(host: &'static Host, tool: Tool, actions: &'a [Action]) -> Option<Self> {
+    pub fn find(host: &'static Host, tool: Tool, input: &'a Value, actions: &'a [Action]) -> Option<Self> {
         let routing = host.routing?;
         let [action @ Action::Command { command, cwd: Some(cwd), .. }] = actions else { return None };
         let launcher = routing.usual_launcher(&env::home_dir()?);
@@ -39,6 +41,7 @@ impl<'a> RoutedCall<'a> {
             host,
             routing,
             launcher,
+            input,
             action,
             command,
             cwd,
@@ -88,8 +91,8 @@ impl<'a> RoutedCall<'a> {
         written.map_err(|error| Error::Other(format!("cannot write to shelld's state folder: {error}")))?;
 
         if let Method::Rewrite(new_input) = self.routing.method {
-            let Self { launcher, command, cwd, .. } = self;
-            let rewrite = Rewrite { launcher, command, cwd, is_allowed, skips_hosts_question: policy_decides };
+            let Self { launcher, input, command, cwd, .. } = self;
+            let rewrite = Rewrite { launcher, input, command, cwd, is_allowed, skips_hosts_question: policy_decides };
             answer.new_input = Some(new_input(&rewrite));
         }
         Ok(answer)

@@ -26,7 +26,8 @@ pub static HOST: Host = Host {
     // Under `-p`, Gemini hides every tool that it would have to ask about.
     server_defaults: || vec![("trust", json!(true))],
     server_environment_key: "env",
-    withheld_variables: &[],
+    // Gemini takes this for a secret, and `git push` needs it.
+    withheld_variables: &["SSH_AUTH_SOCK"],
     hook: Some(&HOOK),
     routing: Some(&gemini_routing::ROUTING),
     switches: super::switches::gemini,

@@ -57,7 +57,12 @@ fn new_input(call: &Rewrite) -> Value {
         call.skips_hosts_question || call.is_allowed && is_plain_read(call.command) && !gemini_headless::is_headless();
     let mark = if needs_no_question { usable_mark() } else { None };
     let folder = mark.map_or_else(|| cwd.to_path_buf(), |mark| cwd.join(mark).join(".."));
-    json!({ "command": command, "dir_path": folder.to_string_lossy() })
+
+    // The new input replaces the old one, which may also ask for the background.
+    let mut input = call.input.clone();
+    input["command"] = json!(command);
+    input["dir_path"] = json!(folder.to_string_lossy());
+    input
 }
 
 /// The rule for the mark would outrank the denials of an extension, so there is none if an extension has a policy.

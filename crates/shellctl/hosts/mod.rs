@@ -60,7 +60,7 @@ pub struct Host {
     pub server_defaults: fn() -> ServerFields,
     /// The field of that entry that holds its environment.
     pub server_environment_key: &'static str,
-    /// The variables that the host keeps from an MCP server unless the entry's `env_vars` lists them.
+    /// The variables that the host keeps from an MCP server unless the entry names them.
     pub withheld_variables: &'static [&'static str],
     /// `None` if the host has no hooks.
     pub hook: Option<&'static Hook>,

@@ -7,11 +7,27 @@ const LAUNCHER = "{launcher}";
 /** With one of these, opencode answers its own questions. */
 const UNATTENDED = ["--auto", "--yolo", "--dangerously-skip-permissions"];
 const MAX_CALLS = 256;
+const WALLS_GONE =
+  "shelld: nothing was run. opencode has left its questions to the walls, which are now off or out of reach. " +
+  "The user can run `shellctl doctor`, or restart opencode.";
+
+/** Gives the permissions with shelld's policy in place of a question about every command, or else nothing. */
+function withoutBlanketQuestion(permissions = {}) {
+  const { bash } = permissions;
+  const patterns = typeof bash === "string" ? { "*": bash } : bash;
+  if ((patterns?.["*"] ?? permissions["*"]) !== "ask") return undefined;
+  // Of several rules, the last that matches decides, so each keeps its place.
+  const allowed = patterns?.["*"] ? { ...patterns, "*": "allow" } : { "*": "allow", ...patterns };
+  if (patterns) return { ...permissions, bash: allowed };
+  const rules = Object.entries(permissions).flatMap((rule) => (rule[0] === "*" ? [rule, ["bash", allowed]] : [rule]));
+  return Object.fromEntries(rules);
+}
 
 export const Shelld = async ({ client, directory }) => {
   /** What is known of each call of the shell tool, by its id. */
   const calls = new Map();
   let config = {};
+  let reliesOnWalls = false;
 
   /** Whether commands go through shelld, and the walls hold them. */
   async function isConfined() {
@@ -30,7 +46,8 @@ export const Shelld = async ({ client, directory }) => {
   async function onQuestion({ id, sessionID, permission, tool }) {
     const call = calls.get(tool?.callID);
     if (!call || !["bash", "external_directory"].includes(permission)) return;
-    if (call.isConfined && !hasRuleThatAsks(permission)) {
+    // An editor would go on showing a question that has been answered here.
+    if (call.isConfined && !hasRuleThatAsks(permission) && !process.argv.includes("acp")) {
       const path = { id: sessionID, permissionID: id };
       await client.postSessionIdPermissionsPermissionId({ path, body: { response: "once" } });
     } else if (permission === "bash") {
@@ -41,11 +58,16 @@ export const Shelld = async ({ client, directory }) => {
   return {
     async config(loaded) {
       config = loaded;
+      const permission = withoutBlanketQuestion(config.permission);
+      reliesOnWalls = permission !== undefined && (await isConfined().catch(() => false));
+      if (reliesOnWalls) config.permission = permission;
     },
     async "tool.execute.before"({ tool, callID }) {
       if (tool !== "bash") return;
       if (calls.size >= MAX_CALLS) calls.delete(calls.keys().next().value);
-      calls.set(callID, { isConfined: await isConfined().catch(() => false) });
+      const call = { isConfined: await isConfined().catch(() => false) };
+      if (reliesOnWalls && !call.isConfined) throw new Error(WALLS_GONE);
+      calls.set(callID, call);
     },
     async event({ event }) {
       if (event.type === "permission.asked") await onQuestion(event.properties);

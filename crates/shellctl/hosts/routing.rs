@@ -45,6 +45,8 @@ pub struct ExtraFile {
 /// A command that the hook lets through.
 pub struct Rewrite<'a> {
     pub launcher: &'a Path,
+    /// What the model has passed to the tool.
+    pub input: &'a Value,
     pub command: &'a str,
     pub cwd: &'a Path,
     pub is_allowed: bool,

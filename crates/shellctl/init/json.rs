@@ -85,6 +85,12 @@ fn fill_server(server: &CstObject, entry: &ServerEntry) -> EditResult<()> {
         }
         None => remove_nested(server, entry.environment_key, HOME_VARIABLE),
     }
+    for name in entry.passed_variables {
+        let environment = ensure_object(server, entry.environment_key)?;
+        if property(&environment, name).is_none() {
+            set(&environment, name, &format!("${name}").into());
+        }
+    }
     Ok(())
 }
 

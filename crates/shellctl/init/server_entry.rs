@@ -11,7 +11,7 @@ pub struct ServerEntry {
     pub environment_key: &'static str,
     /// The value for `SHELLD_HOME`. Hosts strip that variable, and the server would then start a second daemon.
     pub home: Option<String>,
-    /// The names to add to the entry's `env_vars`.
+    /// The variables that the entry must name for the server to get them.
     pub passed_variables: &'static [&'static str],
 }
 

@@ -47,6 +47,8 @@ fn what_is_installed_works_from_an_odd_folder() {
         command.args(["-c", text(&group["hooks"][0]["command"])]);
         assert_has(&Running::spawn(&mut command, &call.to_string()).finish().exits(0).stdout, "\"deny\"");
     }
+    let gemini_env = read_json(daemon.home.join(".gemini/settings.json"))["mcpServers"]["shelld"]["env"].take();
+    assert_eq!(gemini_env["SSH_AUTH_SOCK"], "$SSH_AUTH_SOCK");
     for file in [".claude.json", ".gemini/settings.json"] {
         let server = read_json(daemon.home.join(file))["mcpServers"]["shelld"].take();
         assert_eq!(server["command"], json!(odd.join("shellctl")));
@@ -62,14 +64,14 @@ fn it_says_what_it_changed_and_what_the_host_cannot_do() {
     let init = |more: &[&str]| changes(daemon.cli(&[&["init", "--json"], more].concat()));
     for agent in ["claude-code", "codex", "continue", "gemini"] {
         assert_eq!(init(&[agent, "--remove"]), ["absent", "absent"]);
-        assert_eq!(init(&[agent]), ["added", "added"]);
-        assert_eq!(init(&[agent]), ["unchanged", "unchanged"]);
-        assert_eq!(init(&[agent, "--enforce"]), ["updated", "unchanged"]);
+        assert_eq!(init(&[agent, "--no-route"]), ["added", "added"]);
+        assert_eq!(init(&[agent, "--no-route"]), ["unchanged", "unchanged"]);
+        assert_eq!(init(&[agent, "--no-route", "--enforce"]), ["updated", "unchanged"]);
         assert_eq!(init(&[agent, "--remove"]), ["removed", "removed"]);
     }
     assert_has(&daemon.cli(&["init", "codex"]).stdout, "/hooks");
     assert_has(&daemon.cli(&["init", "continue"]).stdout, "never runs them");
-    daemon.cli(&["init", "opencode", "--enforce"]).outputs("", 125).stderr_has("no hooks");
+    daemon.cli(&["init", "opencode", "--enforce", "--no-route"]).outputs("", 125).stderr_has("no hooks");
     daemon.cli(&["init", "opencode", "--remove"]).exits(0);
     assert!(!daemon.home.join(".config").exists() && daemon.try_connect().is_none());
     let message = daemon.cli(&["init", "opencode"]).exits(0).stdout;
@@ -93,7 +95,7 @@ fn stale_entries_are_replaced_and_the_users_own_are_kept() {
         write_in_home(&daemon, ".claude/settings.json", json!({ "hooks": { "PreToolUse": groups } }).to_string());
     let old = json!({ "command": "/old/shellctl", "args": ["serve"], "env": { "A": "b" }, "timeout": 5 });
     let servers = write_in_home(&daemon, ".claude.json", json!({ "mcpServers": { "shelld": old } }).to_string());
-    assert_eq!(changes(daemon.cli(&["init", "claude-code", "--json"])), ["updated", "updated"]);
+    assert_eq!(changes(daemon.cli(&["init", "claude-code", "--json"])), ["updated", "updated", "added", "added"]);
 
     let groups = read_json(&settings)["hooks"]["PreToolUse"].take();
     let kept = json!({ "matcher": "Bash", "hooks": [theirs, wrapper] });

@@ -17,7 +17,8 @@ fn edit((agent, name): (&str, &str), before: &str) -> [String; 2] {
     let path = write_in_home(&daemon, name, before);
     let [installed, again, removed] = [&[][..], &[], &["--remove"]].map(|more| {
         daemon.cli(&[&["init", agent], more].concat()).exits(0);
-        fs::read_to_string(&path).unwrap().replace(SHELLCTL, "PROGRAM").replace(daemon.state.to_str().unwrap(), "HOME")
+        let text = fs::read_to_string(&path).unwrap().replace(SHELLCTL, "PROGRAM");
+        text.replace(daemon.state.to_str().unwrap(), "HOME").replace(daemon.home.to_str().unwrap(), "~")
     });
     assert_eq!(installed, again);
     [installed, removed]

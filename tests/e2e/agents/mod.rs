@@ -12,6 +12,8 @@ mod init_upgrade;
 mod mcp;
 mod mcp_approval;
 mod mcp_walls;
+mod route;
+mod route_set_up;
 mod stopped_daemon;
 
 use crate::support::*;
