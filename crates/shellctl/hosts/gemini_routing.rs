@@ -9,6 +9,7 @@ use std::{env, fs};
 
 use serde_json::{Value, json};
 
+use super::gemini_reads::is_plain_read;
 use super::routing::{ExtraFile, Method, Rewrite, Routing, start_of_rewritten};
 use super::{folder_from_env, gemini_headless};
 use crate::route;
@@ -17,8 +18,6 @@ const POLICY_FILE: &str = "policies/shelld.toml";
 /// A random number follows this in the name that marks a call as one that needs no question.
 const MARK_PREFIX: &str = "shelld-decides-";
 const MARK_DIGITS: usize = 16;
-/// Gemini asks nothing about these within its workspace, but only as long as they stand alone.
-const PLAIN_READS: [&str; 10] = ["cat", "echo", "grep", "head", "ls", "pwd", "tail", "wc", "which", "whoami"];
 
 pub static ROUTING: Routing = Routing {
     folder,
@@ -53,8 +52,8 @@ fn new_input(call: &Rewrite) -> Value {
         format!("{start} '{quoted}'\n# The rest is never reached. It is here for Gemini's own rules.\n{command}");
 
     // Each part is checked together with the call's folder, so that carries the mark. Gemini drops `MARK/..` unseen.
-    let needs_no_question =
-        call.skips_hosts_question || call.is_allowed && is_plain_read(call.command) && !gemini_headless::is_headless();
+    let is_unasked_read = || is_plain_read(call.command, cwd) && !gemini_headless::is_headless();
+    let needs_no_question = call.skips_hosts_question || call.is_allowed && is_unasked_read();
     let mark = if needs_no_question { usable_mark() } else { None };
     let folder = mark.map_or_else(|| cwd.to_path_buf(), |mark| cwd.join(mark).join(".."));
 
@@ -73,13 +72,4 @@ fn usable_mark() -> Option<String> {
         return None;
     }
     mark_in(&fs::read_to_string(folder.join(POLICY_FILE)).ok()?).map(str::to_owned)
-}
-
-fn is_plain_read(command: &str) -> bool {
-    let is_simple = command.chars().all(|c| c.is_alphanumeric() || " ._-/'\",:".contains(c));
-    let words = shlex::split(command).unwrap_or_default();
-    let may_leave_workspace = |word: &String| word.contains("..") || word.starts_with(['/', '-']) && word.contains('/');
-    is_simple
-        && words.first().is_some_and(|program| PLAIN_READS.contains(&&**program))
-        && !words.iter().any(may_leave_workspace)
 }

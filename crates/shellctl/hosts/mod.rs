@@ -11,6 +11,7 @@ mod continue_cli;
 mod gemini;
 mod gemini_headless;
 mod gemini_paths;
+mod gemini_reads;
 mod gemini_routing;
 mod hook;
 mod opencode;

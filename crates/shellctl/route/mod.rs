@@ -98,6 +98,8 @@ pub fn run(mut context: Context, args: Args) -> Result<i32> {
         report.pass_on()?;
     }
     if routing.hides_exit_code && exit_code != 0 {
+        // The output may lack its last line end, and the model gets both streams as one text.
+        eprintln!();
         show::note(format_args!("exit code {exit_code}"));
     }
     Ok(exit_code)

@@ -7,6 +7,7 @@ use std::process::Command;
 use rustix::process::Signal;
 
 use super::hook::{bash, hook, payload};
+use super::init::{read_json, write_in_home};
 use super::*;
 
 const PREFIX_VARIABLE: &str = "CLAUDE_CODE_SHELL_PREFIX";
@@ -153,6 +154,19 @@ fn output_is_whole_and_in_order_and_opencode_is_told_the_exit_code() {
     opencode(&daemon, "false | true; exit 7").outputs("", 7).stderr_has("exit code 7");
     opencode(&daemon, "false | true").outputs("", 0);
     opencode(&daemon, "cat <<E\nit's\nE\n# end").outputs("it's\n", 0);
+}
+
+#[test]
+fn zsh_starts_as_it_would_for_the_host() {
+    if !is_installed("zsh") {
+        return;
+    }
+    let daemon = TestDaemon::new(OPEN);
+    write_in_home(&daemon, ".config/opencode/opencode.json", r#"{"shell": "zsh"}"#);
+    write_in_home(&daemon, ".zshenv", "alias greet='echo hey'\n");
+    daemon.cli(&["init", "opencode"]).exits(0);
+    let launcher = read_json(daemon.home.join(".config/opencode/opencode.json"))["shell"].take();
+    Running::spawn(daemon.command(text(&launcher)).args(["-c", "greet"]), "").finish().outputs("hey\n", 0);
 }
 
 #[test]

@@ -270,6 +270,7 @@ impl LaunchPlan {
             cwd: &self.cwd,
             nonce: &self.nonce,
             rc: self.rc,
+            is_for_host: matches!(self.kind, SessionKind::OneShot { wrapper: Some(_), .. }),
             environment: &environment,
         };
         let mut invocation = match &self.kind {

@@ -96,7 +96,8 @@ impl BourneShell {
             let cwd = quote_path(context.cwd);
             command = format!("[[ . -ef {cwd} ]] || builtin cd -- {cwd} || builtin exit 126; {command}");
         }
-        let flags = self.no_rc_args.iter().chain(&["-c", "--"]);
+        let no_rc_args = if context.is_for_host { &[] } else { self.no_rc_args };
+        let flags = no_rc_args.iter().chain(&["-c", "--"]);
         flags.map(|flag| flag.to_string()).chain([command]).collect()
     }
 }

@@ -28,6 +28,8 @@ pub struct StartContext<'a> {
     pub nonce: &'a str,
     /// Whether to load the user's rc files.
     pub rc: bool,
+    /// The shell stands in for a host's own, so it starts as a plain `SHELL -c` would.
+    pub is_for_host: bool,
     pub environment: &'a Environment,
 }
 

@@ -282,8 +282,9 @@ fn outdated_server(found: &Found) -> Vec<Problem> {
         details.push(format!("its MCP server's entry is out of date in {}", names.join(", ")));
     }
     let passed = items(&server[PASSED_VARIABLES_KEY]);
-    if host.withheld_variables.iter().any(|name| !passed.contains(&(*name).into())) {
-        details.push(format!("its MCP server's `{PASSED_VARIABLES_KEY}` lacks variables such as SSH_AUTH_SOCK"));
+    let is_passed = |name: &str| passed.contains(&name.into()) || !server[host.server_environment_key][name].is_null();
+    if !host.withheld_variables.iter().all(|name| is_passed(name)) {
+        details.push("its MCP server's entry does not pass on variables such as SSH_AUTH_SOCK".into());
     }
     if server[host.server_environment_key][HOME_VARIABLE].as_str() != found.program.home.as_deref() {
         details.push(format!("its MCP server has another {HOME_VARIABLE} than this shell"));

@@ -32,6 +32,7 @@ pub async fn outside_launch(session: &Session, shell: &Shell, command: &str, cwd
         cwd,
         nonce: "",
         rc: false,
+        is_for_host: false,
         environment: &environment,
     };
     let invocation = shell.driver().one_shot(&context, command);
