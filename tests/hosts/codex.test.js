@@ -39,10 +39,20 @@ async function trustHooks(project) {
   }
 }
 
+test("codex skips a hook that is not trusted, and doctor says so", async (t) => {
+  const project = initProject(t, codex, { user: { allowAll: true } });
+  assert.match(project.cli("doctor"), /^warn +agents +Codex.*trust.*\n.*\/hooks/m);
+  const chat = await converse(t, project);
+  await chat.shell("touch unguarded");
+  await chat.end();
+  assert.ok(project.has("unguarded"));
+});
+
 test("codex obeys a trusted hook, also after a second init", async (t) => {
   const project = initProject(t, codex, { user: { allowAll: true } });
   await trustHooks(project);
   project.cli("init", "codex");
+  assert.match(project.cli("doctor"), /^ok +agents +Codex/m);
   const chat = await converse(t, project);
 
   await chat.shell("mkdir made");

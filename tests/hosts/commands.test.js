@@ -10,6 +10,7 @@ import { converse } from "./conversation.js";
 import { write } from "./files.js";
 import { initProject } from "./project.js";
 
+const ZSH = "/usr/bin/zsh";
 const START_UP_FILE = "alias greet='echo hello from an alias'\ntwice() { echo $(($1 * 2)); }\n";
 const QUOTED = `cat <<'END' > quoted.txt
 it's "$HOME" \\n
@@ -23,6 +24,7 @@ for (const agent of ROUTED) {
     const sub = join(project.workspace, "sub folder");
     project.write("sub folder/file", "");
     write(project.home, ".bashrc", START_UP_FILE);
+    assert.match(project.cli("doctor"), /^ok +agents .*working/m);
     const chat = await converse(t, project);
     const commands = [];
     const shell = (command, more) => {
@@ -99,9 +101,10 @@ for (const agent of ROUTED) {
   });
 }
 
-test("claude-code runs commands in zsh, with the user's aliases and functions", async (t) => {
+const skip = !existsSync(ZSH) && !process.env.CI && "zsh is not installed";
+test("claude-code runs commands in zsh, with the user's aliases and functions", { skip }, async (t) => {
   const project = initProject(t, claudeCode, { user: { allowAll: true } });
-  project.env.SHELL = "/usr/bin/zsh";
+  project.env.SHELL = ZSH;
   write(project.home, ".zshrc", START_UP_FILE);
   const chat = await converse(t, project);
   const command = "echo $ZSH_NAME; greet; twice 21";

@@ -25,8 +25,7 @@ for (const agent of [...ROUTED, codex]) {
     await t.test("a command has the user's variables", async () => {
       const valueOf = (name) => chat.terminal("run", { command: `printenv ${name}` });
       assert.match(await valueOf("SSH_AUTH_SOCK"), /\/made\/up\/socket\n\[exit code 0/);
-      // Codex passes on only the variables that the server's entry lists, and `init` lists the common ones.
-      if (agent !== codex) assert.match(await valueOf("FAVOURITE_COLOUR"), /green\n\[exit code 0/);
+      assert.match(await valueOf("FAVOURITE_COLOUR"), /green\n\[exit code 0/);
     });
 
     await t.test("a session answers a prompt, meets a denial and closes", async () => {
