@@ -145,5 +145,9 @@ pub fn answer(decision: Decision, reason: &str) -> Value {
 }
 
 fn notes(mode: HookMode) -> Vec<&'static str> {
-    vec![mode.note(), "The hook does not see the tools of other MCP servers."]
+    vec![
+        mode.note(),
+        "The hook does not see the tools of other MCP servers.",
+        "Claude Code asks about the terminal_* tools until you allow mcp__shelld with /permissions.",
+    ]
 }
