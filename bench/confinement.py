@@ -4,7 +4,7 @@ import itertools
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -50,10 +50,21 @@ class Side(Daemon):
         return str(reply["session"])
 
 
-def run_in_bubblewrap(daemon: Daemon, workspace: Path, command: str) -> None:
+def can_confine(programs: Path) -> bool:
+    """Prints the reason if it cannot."""
+    with Side(programs, is_confined=True) as side:
+        state = side.client.request("daemon.info", {})["confinement"]
+    if not state["available"]:
+        print(f"  work in the walls is skipped, since no cell can be built: {state['reason']}", flush=True)
+    return bool(state["available"])
+
+
+def run_in_bubblewrap(
+    daemon: Daemon, workspace: Path, command: str, options: Sequence[str] = ("--unshare-net",)
+) -> None:
     files = ["--ro-bind", "/", "/", "--bind", "/tmp", "/tmp", "--bind", str(workspace), str(workspace)]
     fresh = ["--proc", "/proc", "--dev", "/dev"]
-    namespaces = ["--unshare-user", "--unshare-pid", "--unshare-net", "--unshare-ipc"]
+    namespaces = ["--unshare-user", "--unshare-pid", "--unshare-ipc", *options]
     daemon.run_program("bwrap", *files, *fresh, *namespaces, "--chdir", str(workspace), "bash", "-c", command)
 
 
@@ -140,13 +151,11 @@ def compare_first_sessions(programs: Path, file_count: int) -> None:
 
 
 def confinement(builds: Builds) -> None:
+    if not can_confine(builds.this):
+        return
     if not BWRAP:
         print("  bwrap is not installed, so the rows of bubblewrap are left out", flush=True)
     with Side(builds.this, is_confined=True) as confined, Side(builds.this, is_confined=False) as plain:
-        state = confined.client.request("daemon.info", {})["confinement"]
-        if not state["available"]:
-            print(f"  skipped, since no cell can be built: {state['reason']}", flush=True)
-            return
         fill_workspace(confined)
         fill_workspace(plain)
         compare_calls(confined, plain)

@@ -6,10 +6,13 @@ import subprocess
 from collections.abc import Callable
 from pathlib import Path
 
+import building
 import confinement
 import growth
+import hosts
 import memory
 import peers
+import scale
 import undo
 from harness import Builds
 
@@ -29,6 +32,9 @@ GROUPS: dict[str, Callable[[Builds], None]] = {
     "growth": growth.growth,
     "confinement": confinement.confinement,
     "undo": undo.undo,
+    "hosts": hosts.hosts,
+    "builds": building.building,
+    "scale": scale.scale,
     "verdicts": verdicts,
 }
 

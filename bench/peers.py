@@ -1,7 +1,8 @@
-"""The time of calls and floods, beside bash, a bare PTY, tmux, pexpect and a baseline build."""
+"""The time of calls and floods, beside bash, a bare PTY, tmux, pexpect, ripgrep and a baseline build."""
 
 import json
 import os
+import shutil
 import statistics
 import subprocess
 from collections.abc import Callable, Iterator
@@ -27,6 +28,9 @@ FLOODS = {
     "coloured": "\x1b[1;32m   Compiling\x1b[0m some-crate \x1b[36mv1.2.3\x1b[0m (\x1b[2m/a/path/to/it\x1b[0m)\n",
     "full-screen": "\x1b[H" + "".join(f"\x1b[{row};1H\x1b[3{row % 8}m{'#' * 100}\x1b[K" for row in range(1, 41)),
 }
+ROW_UPDATES = "row-updates"
+SEARCHED_FLOODS = ["plain", "coloured"]
+SOUGHT_LINE = "needle"
 
 # Runs a command line in a live shell, and waits for its end.
 Runner = Callable[[str], None]
@@ -78,9 +82,18 @@ def read_through_bare_pty(file: Path) -> None:
     os.close(master)
 
 
+def row_updates() -> str:
+    """Each update rewrites one row. Nothing clears, scrolls or repaints the screen."""
+
+    def update(number: int) -> str:
+        return f"\x1b[{number % 40 + 1};1H\x1b[3{number % 8}m{number:0100}\x1b[0m"
+
+    return "".join(update(number) for number in range(FLOOD_BYTES // len(update(39))))
+
+
 def write_flood(daemon: Daemon, kind: str) -> Path:
     file = daemon.workspace / kind
-    file.write_text(FLOODS[kind] * (FLOOD_BYTES // len(FLOODS[kind])))
+    file.write_text(row_updates() if kind == ROW_UPDATES else FLOODS[kind] * (FLOOD_BYTES // len(FLOODS[kind])))
     return file
 
 
@@ -165,15 +178,46 @@ def shelld_shell(daemon: Daemon) -> Runner:
     return run
 
 
+def log_flood(daemon: Daemon, kind: str) -> str:
+    """Gives a session that has printed the flood and then the sought line. It has a secret for `mask` to look for."""
+    with write_flood(daemon, kind).open("a") as file:
+        file.write(f"{SOUGHT_LINE}\n")
+    (daemon.workspace / ".env").write_text("API_TOKEN=made-up-4f9c2e71b8d3a605\n")
+    session = daemon.client.create_shell()
+    daemon.client.run(f"cat {kind}", session)
+    return session
+
+
+def search(daemon: Daemon, session: str, **params: object) -> None:
+    matches = daemon.client.call("search", session=session, pattern=f"^{SOUGHT_LINE}$", **params)["matches"]
+    if len(matches) != 1:
+        raise RuntimeError(f"the search found {matches}")
+
+
+def compare_searches(daemons: dict[str, Daemon], kind: str) -> None:
+    ours = daemons[THIS_BUILD]
+    searches = {name: partial(search, daemon, log_flood(daemon, kind)) for name, daemon in daemons.items()}
+    ripgrep: dict[str, Work] = {"ripgrep": partial(ours.run_program, "rg", f"^{SOUGHT_LINE}$", kind)}
+    compare(f"search of 40 MB, {kind}", FLOOD_ROUNDS, {**searches, **ripgrep})
+    # A baseline may not know `mask`.
+    masked = partial(searches[THIS_BUILD], mask=True)
+    compare(f"search of 40 MB, {kind}, masked", FLOOD_ROUNDS, {THIS_BUILD: masked, **ripgrep})
+
+
 def floods(builds: Builds) -> None:
     with start_daemons(builds) as daemons:
         ours = daemons[THIS_BUILD]
         runners = {name: shelld_shell(daemon) for name, daemon in daemons.items()}
         with tmux_shell(ours) as in_tmux, pexpect_shell(ours) as in_pexpect:
             runners |= {"tmux": in_tmux, "pexpect": in_pexpect}
-            for kind in FLOODS:
+            for kind in [*FLOODS, ROW_UPDATES]:
                 # Each workspace has its own copy, so that both daemons judge the same command in the same way.
                 files = [write_flood(daemon, kind) for daemon in daemons.values()]
                 sides: dict[str, Work] = {name: partial(run, f"cat {kind}") for name, run in runners.items()}
                 sides["bare PTY loop"] = partial(read_through_bare_pty, files[0])
                 compare(f"40 MB, {kind}", FLOOD_ROUNDS, sides)
+        if not shutil.which("rg", path=ours.env["PATH"]):
+            print("  rg is not installed, so the searches are left out", flush=True)
+            return
+        for kind in SEARCHED_FLOODS:
+            compare_searches(daemons, kind)

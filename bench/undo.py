@@ -39,11 +39,6 @@ class Side(Daemon):
             config.write(f"[undo]\nenabled = {str(is_recording).lower()}\n")
         write_tree(self.workspace / "src", file_count)
 
-    def wait_for_first_copy(self) -> None:
-        while reason := self.client.run(NO_CHANGE).get("not_recorded"):
-            if "still being copied" not in reason:
-                raise RuntimeError(f"the workspace is not recorded: {reason}")
-
     def in_live_shell(self, command: str) -> Work:
         return partial(self.run, command, self.client.create_shell())
 
