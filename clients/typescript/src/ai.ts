@@ -133,11 +133,11 @@ export function terminalTools(client: Client, options: TerminalToolsOptions = {}
       (input, call) => client.create({ ...input, ...context.approvalParams() }, call),
     ),
     terminal_send: defineTool(
-      "Type into the program that runs in a session: `text`, then `keys`, then Enter. " +
-        "Returns when it waits again, or after wait_ms (5000).",
+      "Type into a session: `text`, then `keys`, then Enter. " +
+        "Returns when the program waits again, or after wait_ms (5000).",
       {
         session,
-        run: run.describe("Fail if this command has ended"),
+        run: run.describe("Fail if this command has ended, so that an answer cannot reach the shell"),
         text: z.string().nullish(),
         keys: z.array(z.string()).nullish().describe("Names such as enter, tab, escape, up, ctrl-c"),
         enter: z.boolean().nullish().describe("Default: true after `text` with no `keys` and no final newline"),
@@ -146,7 +146,7 @@ export function terminalTools(client: Client, options: TerminalToolsOptions = {}
       },
       (input, call) => {
         const enter = input.enter ?? (input.text != null && !input.text.endsWith("\n") && !input.keys?.length);
-        const typing = { enter, to_program: true, block: true };
+        const typing = { enter, block: true };
         return withNextStep(client.send({ ...input, ...typing, ...context.approvalParams(), ...replyParams }, call));
       },
     ),
