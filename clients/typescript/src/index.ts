@@ -2,7 +2,7 @@ export { explainBlocked } from "./blocked.js";
 export type { BlockedAdvice } from "./blocked.js";
 export { Client, connect } from "./client.js";
 export type { ClientOptions, ConnectionState, StateListener } from "./client.js";
-export { ShelldError, isShelldError } from "./error.js";
+export { ShelldError, isShelldError, isUnknownParam } from "./error.js";
 export type { ClientErrorKind } from "./error.js";
 export type { OutputParams } from "./output.js";
 export type * from "./protocol.js";

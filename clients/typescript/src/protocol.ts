@@ -571,7 +571,7 @@ export interface RunRow {
   not_recorded?: string;
   /** It ran beyond the walls, or asked to. */
   outside?: boolean;
-  /** Why it was allowed or denied. Absent if the profile allowed it, or a person gave no reason. */
+  /** Why it was allowed, denied or left unanswered. Absent if the profile allowed it, or a person gave no reason. */
   reason?: string;
   requested_at: Timestamp;
   run: RunId;
@@ -619,7 +619,7 @@ export interface RunRowChange {
   not_recorded?: string;
   /** It ran beyond the walls, or asked to. */
   outside?: boolean;
-  /** Why it was allowed or denied. Absent if the profile allowed it, or a person gave no reason. */
+  /** Why it was allowed, denied or left unanswered. Absent if the profile allowed it, or a person gave no reason. */
   reason?: string;
   requested_at: Timestamp;
   run: RunId;
@@ -1074,6 +1074,8 @@ export interface SearchParams {
 export interface DiffParams {
   /** An absolute folder, widened to the enclosing git root. */
   workspace: string;
+  /** The unchanged lines around each change. With as many as a file has, the patch holds all of it. Default: 3. */
+  context?: number | null;
   /** Put placeholders in place of secrets. */
   mask?: boolean | null;
   /** The longest patch. Default: 1 MiB, which is also the most. */

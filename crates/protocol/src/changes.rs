@@ -110,6 +110,8 @@ params! {
     optional {
         /// The longest patch. Default: 1 MiB, which is also the most.
         max_bytes: usize,
+        /// The unchanged lines around each change. With as many as a file has, the patch holds all of it. Default: 3.
+        context: u32,
         /// Put placeholders in place of secrets.
         mask: bool,
     }

@@ -305,7 +305,7 @@ result! {
         by: By,
         /// With `by` `person`: the name of that person's client.
         decided_by: String,
-        /// Why it was allowed or denied. Absent if the profile allowed it, or a person gave no reason.
+        /// Why it was allowed, denied or left unanswered. Absent if the profile allowed it, or a person gave no reason.
         reason: String,
         /// The request that it waited for.
         approval: ApprovalId,

@@ -97,6 +97,10 @@ pub fn attach(
         last_key_time: None,
         hint: None,
     };
+    if access == Access::ReadWrite {
+        // Changes of size are heard only from here on, and a new terminal often has one in its first moments.
+        viewer.connection.resize_to_terminal();
+    }
     viewer.draw_first_screen(&name)?;
     let outcome = viewer.run();
     viewer.prompt.hide()?;

@@ -19,6 +19,9 @@ use crate::term::{self, Size};
 /// Viewers of different releases share it, so its name, its text and its locking must not change.
 const SIZE_FILE: &str = "own-size";
 
+/// An editor starts a terminal narrower than this before it has laid it out. Passing that on would cut the screen's text.
+const MIN_COLUMNS: u16 = 20;
+
 /// This is global because a fatal signal, such as a hang-up, must be able to restore the size.
 static PENDING_RESTORE: Mutex<Option<PendingRestore>> = Mutex::new(None);
 
@@ -67,7 +70,7 @@ impl Drop for SizeOverride {
 
 /// Gives the session this terminal's size. Returns whether it had another.
 pub fn resize_to_terminal(client: &Client, target: &Target) -> bool {
-    let Some(terminal_size) = term::size() else { return false };
+    let Some(terminal_size) = term::size().filter(|size| size.cols >= MIN_COLUMNS) else { return false };
     let Some(current_size) = session_size(client, target) else { return false };
     if current_size == terminal_size {
         return false;

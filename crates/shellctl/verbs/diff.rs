@@ -45,6 +45,7 @@ pub struct Args {
 
 pub fn run(context: &Context, args: Args) -> Result<i32> {
     let params = DiffParams {
+        context: None,
         workspace: context.workspace()?,
         run: args.choice.run(),
         since: args.choice.since(),

@@ -100,7 +100,10 @@ fn closing_a_session_or_restarting_ends_its_requests() {
     client.ok("close", json!({ "session": shell }));
     assert_eq!((client.finish(call).unwrap_err().kind.as_str(), client.approvals().len()), ("exited", 0));
     client.needs_approval("run", json!({ "command": "mkdir made" }));
-    assert_eq!(column(&daemon.restart().rows("history", "runs"), "status"), json!(["expired", "expired"]));
+    let runs = daemon.restart().rows("history", "runs");
+    assert_eq!(column(&runs, "status"), json!(["expired", "expired"]));
+    let reasons = json!(["the daemon restarted before anybody answered", "the request was withdrawn"]);
+    assert_eq!(column(&runs, "reason"), reasons);
 }
 
 #[test]

@@ -118,6 +118,17 @@ fn the_size_follows_the_terminal_and_comes_back() {
 }
 
 #[test]
+fn a_terminal_of_a_few_columns_cuts_no_text() {
+    let (daemon, mut client) = start_with_shell(OPEN);
+    let mut terminal = attach(&daemon, &[]);
+    terminal.resize(10, 20);
+    terminal.press("stty size\r");
+    terminal.wait_for("30 100");
+    terminal.resize(70, 20);
+    eventually("the new size", || client.ok("screen", json!({ "session": "main" }))["cols"] == 70);
+}
+
+#[test]
 fn the_size_is_that_of_who_types_and_comes_back_after_the_last_viewer() {
     let (daemon, mut client) = start_with_shell(OPEN);
     let mut size = || client.ok("screen", json!({ "session": "main" }))["cols"].clone();

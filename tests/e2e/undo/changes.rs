@@ -17,6 +17,22 @@ fn every_reply_about_an_ended_command_and_its_row_have_its_changes() {
 }
 
 #[test]
+fn a_diff_has_as_much_context_as_is_asked_for() {
+    let (_daemon, mut client) = start(OPEN);
+    client.one_shot("seq 9 > numbers");
+    client.one_shot("seq 10 > numbers");
+    let whole = "@@ -1,9 +1,10 @@\n 1\n 2\n 3\n 4\n 5\n 6\n 7\n 8\n 9\n+10\n";
+    for (context, hunk) in [
+        (Value::Null, "@@ -7,3 +7,4 @@\n 7\n 8\n 9\n+10\n"),
+        (json!(0), "@@ -9,0 +10 @@\n+10\n"),
+        (json!(u32::MAX), whole),
+    ] {
+        let diff = client.ok("diff", json!({ "context": context }));
+        assert_eq!(diff["patch"].as_str().unwrap().split_once("+++ b/numbers\n").unwrap().1, hunk);
+    }
+}
+
+#[test]
 fn an_interrupted_or_closed_command_has_its_changes_too() {
     let (_daemon, mut client) = start(OPEN);
     let shell = client.create_shell(json!({}));

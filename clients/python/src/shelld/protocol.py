@@ -439,7 +439,7 @@ class RunRowChange(TypedDict):
     outside: NotRequired[bool]
     """It ran beyond the walls, or asked to."""
     reason: NotRequired[str]
-    """Why it was allowed or denied. Absent if the profile allowed it, or a person gave no reason."""
+    """Why it was allowed, denied or left unanswered. Absent if the profile allowed it, or a person gave no reason."""
     requested_at: Timestamp
     run: RunId
     run_kind: NotRequired[RunKind]
@@ -676,7 +676,7 @@ class RunRow(TypedDict):
     outside: NotRequired[bool]
     """It ran beyond the walls, or asked to."""
     reason: NotRequired[str]
-    """Why it was allowed or denied. Absent if the profile allowed it, or a person gave no reason."""
+    """Why it was allowed, denied or left unanswered. Absent if the profile allowed it, or a person gave no reason."""
     requested_at: Timestamp
     run: RunId
     run_kind: NotRequired[RunKind]
@@ -1052,6 +1052,8 @@ class SearchParams(TypedDict):
 class DiffParams(TypedDict):
     workspace: str | PathLike[str]
     """An absolute folder, widened to the enclosing git root."""
+    context: NotRequired[int | None]
+    """The unchanged lines around each change. With as many as a file has, the patch holds all of it. Default: 3."""
     mask: NotRequired[bool | None]
     """Put placeholders in place of secrets."""
     max_bytes: NotRequired[int | None]

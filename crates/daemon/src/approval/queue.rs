@@ -221,6 +221,11 @@ impl QueueGuard<'_> {
     fn discard(&mut self, index: usize, status: ApprovalStatus) {
         let Some(mut run) = self.remove(index, status).run else { return };
         if run.status != RunStatus::Denied {
+            if run.status == RunStatus::AwaitingApproval {
+                let has_expired = status == ApprovalStatus::Expired;
+                let reason = if has_expired { "nobody answered in time" } else { "the request was withdrawn" };
+                run.reason = Some(reason.into());
+            }
             run.status = RunStatus::Expired;
             self.services.store.enqueue(Write::run(&run));
             self.services.events.publish_run(&run);

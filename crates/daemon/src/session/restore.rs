@@ -92,6 +92,9 @@ pub async fn adopt(
 
 /// Ends the row of a run that will never start, or will never be heard of again.
 pub fn close_orphaned_run(store: &Store, mut row: RunRow) {
+    if row.status == RunStatus::AwaitingApproval {
+        row.reason = Some("the daemon restarted before anybody answered".into());
+    }
     row.status = if row.start.is_some() { RunStatus::Ended } else { RunStatus::Expired };
     store.enqueue(Write::run(&row));
 }

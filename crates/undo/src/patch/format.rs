@@ -7,7 +7,6 @@ use bstr::{BStr, ByteSlice};
 use imara_diff::{Algorithm, Diff, Hunk, InternedInput, Token};
 
 pub const LINK_MODE: &str = "120000";
-const CONTEXT_LINES: u32 = 3;
 
 pub struct Version {
     pub mode: &'static str,
@@ -20,6 +19,7 @@ pub struct FilePatch {
     pub hunks: Vec<String>,
     pub insertions: u32,
     pub deletions: u32,
+    context_lines: u32,
 }
 
 /// Git knows only whether a file can be run.
@@ -28,8 +28,8 @@ pub fn file_mode(mode: u32) -> &'static str {
 }
 
 impl FilePatch {
-    pub fn new(path: &BStr, old: Option<&Version>, new: Option<&Version>) -> Self {
-        let mut patch = Self::default();
+    pub fn new(path: &BStr, old: Option<&Version>, new: Option<&Version>, context_lines: u32) -> Self {
+        let mut patch = Self { context_lines, ..Self::default() };
         match (old, new) {
             (Some(old), Some(new)) if (old.mode == LINK_MODE) != (new.mode == LINK_MODE) => {
                 patch.add(path, Some(old), None);
@@ -86,15 +86,16 @@ impl FilePatch {
         self.insertions += diff.count_additions();
         self.deletions += diff.count_removals();
         let changes: Vec<Hunk> = diff.hunks().collect();
-        let share_context = |one: &Hunk, next: &Hunk| next.before.start - one.before.end <= 2 * CONTEXT_LINES;
-        changes.chunk_by(share_context).map(|changes| hunk(&input, changes)).collect()
+        let widest_gap = self.context_lines.saturating_mul(2);
+        let share_context = |one: &Hunk, next: &Hunk| next.before.start - one.before.end <= widest_gap;
+        changes.chunk_by(share_context).map(|changes| hunk(&input, changes, self.context_lines)).collect()
     }
 }
 
-fn hunk(input: &InternedInput<&str>, changes: &[Hunk]) -> String {
+fn hunk(input: &InternedInput<&str>, changes: &[Hunk], context_lines: u32) -> String {
     let (first, last) = (&changes[0], &changes[changes.len() - 1]);
-    let leading = first.before.start.min(CONTEXT_LINES);
-    let trailing = (input.before.len() as u32 - last.before.end).min(CONTEXT_LINES);
+    let leading = first.before.start.min(context_lines);
+    let trailing = (input.before.len() as u32 - last.before.end).min(context_lines);
     let old_lines = first.before.start - leading..last.before.end + trailing;
     let new_lines = first.after.start - leading..last.after.end + trailing;
     let mut text = format!("@@ -{} +{} @@\n", position(&old_lines), position(&new_lines));

@@ -22,6 +22,7 @@ const MAX_COMPARED_BYTES: usize = 64 << 20;
 
 pub struct PatchOptions<'a> {
     pub max_bytes: usize,
+    pub context_lines: u32,
     /// Whether the caller may see what this file holds.
     pub may_read: &'a dyn Fn(&Path) -> bool,
     /// It is applied to both versions of a file before they are compared.
@@ -100,7 +101,7 @@ impl PatchWriter<'_> {
             return Ok(());
         };
 
-        let patch = FilePatch::new(delta.path.as_bstr(), old.as_ref(), new.as_ref());
+        let patch = FilePatch::new(delta.path.as_bstr(), old.as_ref(), new.as_ref(), self.options.context_lines);
         if !file.folder {
             file.insertions = Some(patch.insertions);
             file.deletions = Some(patch.deletions);

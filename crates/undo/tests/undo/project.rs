@@ -240,7 +240,7 @@ pub fn latest() -> Query {
 }
 
 pub fn patch_options() -> PatchOptions<'static> {
-    PatchOptions { max_bytes: 1 << 20, may_read: &|_| true, mask: &|text| text }
+    PatchOptions { max_bytes: 1 << 20, context_lines: 3, may_read: &|_| true, mask: &|text| text }
 }
 
 /// Files in one line, such as `M a, A new/, D big (not saved)`.
