@@ -13,9 +13,21 @@ const { metafile } = await build({
   external: ["vscode"],
   metafile: true,
 });
-// For the unit tests, which run without an editor.
-await build({ entryPoints: ["src/text.ts"], outfile: "dist/text.mjs" });
-await build({ entryPoints: ["src/approvals/describe.ts"], outfile: "dist/describe.mjs" });
+// For the tests, which run outside the editor.
+await build({
+  entryPoints: {
+    client: "../typescript/src/index.ts",
+    text: "src/text.ts",
+    describe: "src/approvals/describe.ts",
+    folders: "src/folders.ts",
+    patch: "src/changes/patch.ts",
+  },
+  outdir: "dist",
+  outExtension: { ".js": ".mjs" },
+  bundle: true,
+  platform: "node",
+  format: "esm",
+});
 
 for (const name of ["LICENSE-MIT", "LICENSE-APACHE"]) await copyFile(`../../${name}`, `dist/${name}`);
 const bundled = new Set(

@@ -3,8 +3,9 @@
 import type { Client, RunRow } from "shelld";
 import * as vscode from "vscode";
 import type { Store } from "./store";
-import { command } from "./commands";
-import { outputOf, startedRun } from "./runs";
+import { command, runOf } from "./commands";
+import { masked } from "./masking";
+import { excerpt, sourceOf } from "./output/source";
 import { codeBlock, oneLine, shorten, withoutReferences } from "./text";
 
 /** The most of a command, of its output or of a selection that is quoted. */
@@ -48,8 +49,9 @@ function outcomeOf(run: RunRow): string {
 export function sendToChat(person: Client, store: Store): vscode.Disposable[] {
   return [
     command("sendRunToChat", async (target) => {
-      const run = startedRun(store, target);
-      const output = await outputOf(person, run, QUOTED_LENGTH);
+      const run = runOf(store, target);
+      const source = sourceOf(store, target);
+      const output = await masked((mask) => excerpt(person, source, { max_bytes: QUOTED_LENGTH, mask }));
       const quoted = quote(`$ ${shorten(run.command, QUOTED_LENGTH)}\n${output}`);
       await draft(`This command ${outcomeOf(run)}:\n${quoted}\n`);
     }),

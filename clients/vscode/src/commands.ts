@@ -1,6 +1,6 @@
 /** What the editor's commands share. */
 
-import type { SessionRow } from "shelld";
+import type { RunRow, SessionRow } from "shelld";
 import * as vscode from "vscode";
 import type { Store } from "./store";
 import { label, messageOf } from "./text";
@@ -10,6 +10,8 @@ export interface Target {
   run?: string;
   session?: string;
   approval?: string;
+  /** One of the files that `run` has changed. */
+  path?: string;
 }
 
 const ownTargets = new WeakSet<Target>();
@@ -36,6 +38,20 @@ export function command(name: string, action: (target: Target) => unknown): vsco
   );
 }
 
+export function runOf(store: Store, target: Target): RunRow {
+  const run = store.runs.get(target.run ?? "");
+  if (!run) throw new Error("choose a command in Shell Runs");
+  return run;
+}
+
+/** The only open folder, or the one that the person picks. */
+export async function chooseFolder(store: Store): Promise<string | undefined> {
+  const items = store.folders.open.map(({ path }) => ({ label: label(store.folders.nameOf(path)), path }));
+  if (items.length === 0) throw new Error("no folder is open in the editor");
+  const picked = items.length > 1 ? await vscode.window.showQuickPick(items, { title: "Choose a Folder" }) : items[0];
+  return picked?.path;
+}
+
 export function nameOf(session: SessionRow): string {
   return session.name ?? (session.one_shot ? session.command : undefined) ?? session.session;
 }
@@ -53,7 +69,8 @@ export async function chooseSession(
   if (sessions.length <= 1) return sessions[0];
   const items = sessions.map((session) => ({
     label: label(nameOf(session)),
-    description: label(session.command ?? ""),
+    description: label(store.folders.nameOf(session.workspace)),
+    detail: label(session.command ?? ""),
     session,
   }));
   const picked = await vscode.window.showQuickPick(items, { placeHolder: "Choose a session" });

@@ -15,6 +15,8 @@ export class Daemon {
   readonly agent: Client;
   /** Only for what the person does themselves. */
   readonly person: Client;
+  /** For the events of all workspaces. As a person, it would stop the desktop's notifications for every one of them. */
+  readonly watcher: Client;
   /** For following output, which is no reason to start a daemon that somebody has stopped. */
   readonly reader = new Client({ name: PERSON_NAME, start: false });
 
@@ -22,17 +24,18 @@ export class Daemon {
     const options = { start: isOn("daemon.autoStart"), program: program("shelld") };
     this.agent = new Client({ ...options, name: AGENT_NAME, role: "agent" });
     this.person = new Client({ ...options, name: PERSON_NAME, role: "person" });
+    this.watcher = new Client({ ...options, name: PERSON_NAME, role: "agent" });
   }
 
   /** Starts the daemon whatever `autoStart` says. */
   async start(): Promise<void> {
     const starter = await connect({ name: PERSON_NAME, program: program("shelld") });
     starter.disconnect();
-    await this.person.connect();
+    await this.watcher.connect();
   }
 
   dispose(): void {
-    for (const client of [this.agent, this.person, this.reader]) client.disconnect();
+    for (const client of [this.agent, this.person, this.watcher, this.reader]) client.disconnect();
   }
 }
 
@@ -52,6 +55,12 @@ export function findProgram(name: "shelld" | "shellctl"): string | undefined {
   return paths.find((path) => isAbsolute(path) && isExecutable(path));
 }
 
+export function requireProgram(name: "shellctl"): string {
+  const path = findProgram(name);
+  if (!path) throw new Error(`${name} was not found; install it on PATH, or set shelld.daemon.folder`);
+  return path;
+}
+
 function isExecutable(path: string): boolean {
   try {
     accessSync(path, constants.X_OK);
@@ -59,19 +68,6 @@ function isExecutable(path: string): boolean {
   } catch {
     return false;
   }
-}
-
-export function folders(): string[] {
-  return (vscode.workspace.workspaceFolders ?? [])
-    .filter(({ uri }) => uri.scheme === "file")
-    .map(({ uri }) => uri.fsPath);
-}
-
-/** The workspace of the tools and of new sessions. */
-export function firstFolder(): string {
-  const [first] = folders();
-  if (first === undefined) throw new Error("no folder is open in the editor, so there is no workspace to run in");
-  return first;
 }
 
 /** The user's environment, less what only concerns the extension host and would mislead other programs. */

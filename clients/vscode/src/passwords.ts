@@ -2,85 +2,108 @@
 
 import type { Client, SessionRow } from "shelld";
 import * as vscode from "vscode";
+import { chooseSession, command } from "./commands";
+import { NoticeSet, type Notices } from "./notices";
 import type { Store } from "./store";
-import { chooseSession, command, showingErrors } from "./commands";
 import { label } from "./text";
 
-const ENTER = "Enter Password…";
+/** What a program has on its screen as it asks. */
+interface Prompt {
+  line: string;
+  /** The lines before it, without the empty ones. */
+  above: string[];
+}
 
 function wantsPassword(session: SessionRow): boolean {
   return session.state === "waiting_for_secret";
 }
 
-export function passwords(person: Client, store: Store): vscode.Disposable[] {
-  /** The sessions whose present prompt has had its notification. */
-  const offered = new Set<string>();
+/** The daemon cannot know every prompt for a password, so a person may give one to any program that waits. */
+function takesPassword(session: SessionRow): boolean {
+  return wantsPassword(session) || session.state === "waiting_for_input";
+}
+
+export function passwords(person: Client, store: Store, notices: Notices): vscode.Disposable[] {
+  const offers = new NoticeSet(notices);
   const typing = new Set<string>();
+  /** The prompt that each command was last given a password at. */
+  const answered = new Map<string | undefined, string>();
 
   async function enter(row: SessionRow): Promise<void> {
     typing.add(row.session);
+    offerForPrompts();
     try {
-      let asksAgain = true;
-      while (asksAgain) {
-        asksAgain = await askAndSend(person, row);
+      for (;;) {
+        const prompt = await readPrompt(person, row);
+        const text = await ask(row, store.folders.nameOf(row.workspace), prompt, answered.get(row.run));
+        if (text === undefined) return;
+        // The box may have been open for long, and the same command may be asking something else by now.
+        const { line } = await readPrompt(person, row);
+        if (line !== prompt.line) throw new Error("the prompt has changed, so the password was not sent");
+        answered.set(row.run, line);
+        const { workspace, session, run } = row;
+        const reply = await person.send({ workspace, session, run, text, secret: true, enter: true });
+        // It asks again after a typo, or to confirm a new password.
+        if (reply.state !== "waiting_for_secret" || reply.exit_code !== undefined) return;
       }
     } finally {
       typing.delete(row.session);
     }
   }
 
-  async function offer(row: SessionRow): Promise<void> {
-    const message = `“${label(row.command ?? "")}” asks for a password.`;
-    const isAccepted = await vscode.window.showInformationMessage(message, ENTER);
-    if (isAccepted) await enter(row);
-  }
-
-  function offerNewPrompts(): void {
-    if (store.status !== "connected") return;
-    const asking = [...store.sessions.values()].filter(wantsPassword);
+  function offerForPrompts(): void {
+    const asking = [...store.sessions.values()].filter((row) => wantsPassword(row) && !typing.has(row.session));
     const key = (row: SessionRow) => `${row.session} ${row.run}`;
-    const askingKeys = new Set(asking.map(key));
-    for (const known of offered) {
-      if (!askingKeys.has(known)) offered.delete(known);
-    }
+    offers.keepOnly((known) => asking.some((row) => key(row) === known));
     for (const row of asking) {
-      if (offered.has(key(row))) continue;
-      offered.add(key(row));
-      if (!typing.has(row.session)) void showingErrors(() => offer(row));
+      offers.add(key(row), () => ({
+        text: `“${label(row.command ?? "")}” in ${label(store.folders.nameOf(row.workspace))} asks for a password.`,
+        button: { title: "Enter Password…", choose: () => enter(row) },
+      }));
+    }
+    for (const run of answered.keys()) {
+      if (store.runs.get(run ?? "")?.status !== "running") answered.delete(run);
     }
   }
 
-  offerNewPrompts();
+  offerForPrompts();
   return [
-    store.onDidChange(offerNewPrompts),
+    store.onDidChange(offerForPrompts),
     command("enterPassword", async (target) => {
-      const row = await chooseSession(store, target, wantsPassword, "No command is asking for a password.");
+      const isSuitable =
+        [...store.sessions.values()].some(wantsPassword) && !target.session ? wantsPassword : takesPassword;
+      const row = await chooseSession(store, target, isSuitable, "No command is asking for a password.");
       if (row) await enter(row);
     }),
+    offers,
   ];
 }
 
-/** Gives whether the program then asks again, as it does after a typo or to confirm a new password. */
-async function askAndSend(person: Client, { workspace, session, run, command }: SessionRow): Promise<boolean> {
-  const prompt = async () => {
-    const [screen, { sessions }] = await Promise.all([
-      person.screen({ workspace, session }),
-      person.list({ workspace, session }),
-    ]);
-    const stillAsks = sessions.some((row) => row.run === run && wantsPassword(row));
-    if (!stillAsks) throw new Error("the command no longer asks for a password, so none was sent");
-    return screen.text.split("\n")[screen.cursor_row]?.trim() ?? "";
-  };
-  const shown = await prompt();
-  const text = await vscode.window.showInputBox({
-    title: label(`Password for: ${command ?? ""}`, 80),
-    prompt: label(shown),
+async function readPrompt(person: Client, { workspace, session, run }: SessionRow): Promise<Prompt> {
+  const [screen, { sessions }] = await Promise.all([
+    person.screen({ workspace, session }),
+    person.list({ workspace, session }),
+  ]);
+  const stillAsks = sessions.some((row) => row.run === run && takesPassword(row));
+  if (!stillAsks) throw new Error("the command no longer asks for a password, so none was sent");
+  const lines = screen.text.split("\n").map((line) => line.trim());
+  return { line: lines[screen.cursor_row] ?? "", above: lines.slice(0, screen.cursor_row).filter(Boolean) };
+}
+
+/** What the program has said since its last prompt, such as "Sorry, try again." */
+function remarkSince(lastPrompt: string, { above }: Prompt): string {
+  const start = above.findLastIndex((line) => line.startsWith(lastPrompt)) + 1;
+  return above.slice(start).slice(-2).join(" ");
+}
+
+function ask(row: SessionRow, folder: string, prompt: Prompt, lastPrompt?: string): Thenable<string | undefined> {
+  const remark = lastPrompt === undefined ? "" : remarkSince(lastPrompt, prompt);
+  const message = label(`${remark} ${prompt.line}`.trim(), 400);
+  return vscode.window.showInputBox({
+    title: label(`Password for: ${row.command ?? ""}`, 60) + label(` in ${folder}`, 40),
+    prompt: message,
     password: true,
     ignoreFocusOut: true,
+    validateInput: () => (remark ? { message, severity: vscode.InputBoxValidationSeverity.Warning } : undefined),
   });
-  if (text === undefined) return false;
-  // The box may have been open for long, and the same command may be asking something else by now.
-  if ((await prompt()) !== shown) throw new Error("the prompt has changed, so the password was not sent");
-  const reply = await person.send({ workspace, session, run, text, secret: true, enter: true });
-  return reply.state === "waiting_for_secret" && reply.exit_code === undefined;
 }

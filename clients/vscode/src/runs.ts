@@ -1,51 +1,34 @@
-/** The plain actions on a row. */
+/** What can be done to a command or a session from its row. */
 
-import type { Client, RunRow } from "shelld";
+import type { Client } from "shelld";
 import * as vscode from "vscode";
-import type { Store } from "./store";
 import { type Target, command } from "./commands";
+import { excerpt, sourceOf } from "./output/source";
+import type { Steadiness } from "./steadiness";
+import type { Store } from "./store";
 
 const COPIED_BYTES = 1 << 20;
 
-export type StartedRun = RunRow & { session: string };
-
-export function startedRun(store: Store, target: Target): StartedRun {
-  const run = store.runs.get(target.run ?? "");
-  if (run?.session === undefined) throw new Error("that command has no output to show");
-  return { ...run, session: run.session };
-}
-
-/** The clean text so far. Beyond `maxBytes` the middle of a stream is left out. */
-export async function outputOf(
-  person: Client,
-  { workspace, session, run }: StartedRun,
-  maxBytes: number,
-): Promise<string> {
-  const { output, stderr = "" } = await person.read({
-    workspace,
-    session,
-    run,
-    max_bytes: maxBytes,
-    overflow: "elide",
-  });
-  return output + stderr;
-}
-
-export function rowActions(person: Client, store: Store): vscode.Disposable[] {
+export function rowActions(person: Client, store: Store, steadiness: Steadiness): vscode.Disposable[] {
   const liveSession = (target: Target) => {
     const row = store.sessions.get(target.session ?? "");
     if (!row) throw new Error("that session has ended");
     return { workspace: row.workspace, session: row.session };
   };
+  // The second half of a double click would land on the row that has moved up.
   return [
-    command("interrupt", (target) => person.interrupt({ ...liveSession(target), run: target.run })),
-    command("close", (target) => person.close(liveSession(target))),
+    command("interrupt", async (target) => {
+      if (steadiness.acceptsPress()) await person.interrupt({ ...liveSession(target), run: target.run });
+    }),
+    command("close", async (target) => {
+      if (steadiness.acceptsPress()) await person.close(liveSession(target));
+    }),
     command("copyCommand", async (target) => {
       const run = store.runs.get(target.run ?? "");
       if (run) await vscode.env.clipboard.writeText(run.command);
     }),
     command("copyOutput", async (target) => {
-      const output = await outputOf(person, startedRun(store, target), COPIED_BYTES);
+      const output = await excerpt(person, sourceOf(store, target), { max_bytes: COPIED_BYTES });
       await vscode.env.clipboard.writeText(output);
     }),
   ];

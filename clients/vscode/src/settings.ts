@@ -10,6 +10,9 @@ export type ToggleSetting =
   | "terminal.enabled"
   | "passwordPrompt.enabled"
   | "sendToChat.enabled"
+  | "changes.enabled"
+  | "walls.statusBar"
+  | "maskSecrets"
   | "daemon.autoStart";
 
 export function isOn(name: ToggleSetting): boolean {

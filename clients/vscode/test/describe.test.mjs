@@ -2,14 +2,14 @@ import assert from "node:assert/strict";
 import test from "node:test";
 import { facts, reason, subject } from "../dist/describe.mjs";
 
-test("a request to connect names each host, and its session", () => {
+test("a request to connect names each host, and its command", () => {
   const actions = [
     { kind: "connect", host: "files.invalid", port: 443 },
     { kind: "connect", host: "fd00::1", port: 80 },
   ];
-  const request = { actions, reason: "No host is allowed yet.", session: "s1" };
+  const request = { actions, reason: "No host is allowed yet.", forCommand: "npm ci" };
   assert.equal(subject(request), "connect to files.invalid:443\nconnect to [fd00::1]:80");
-  assert.deepEqual(facts(request)[0], ["For a command that is running in session", "s1"]);
+  assert.deepEqual(facts(request)[0], ["For the running command", "npm ci"]);
 });
 
 test("a request to leave the walls says so first", () => {

@@ -1,70 +1,92 @@
-/** How the person answers a request. Nothing is allowed from a prompt that had no room for all of it. */
+/**
+ * How the person answers a request. Nothing is allowed from a prompt that had no room for all of it, and nothing is
+ * answered by a press that may have been meant for something else.
+ */
 
 import { type ApprovalRow, type Client, type Scope, isShelldError } from "shelld";
 import * as vscode from "vscode";
-import { type Store, newestFirst } from "../store";
 import { type Target, command } from "../commands";
 import type { Documents } from "../documents";
-import { label, lines, oneLine } from "../text";
-import { requester, facts, reason, savedRules, subject } from "./describe";
+import { type Choice, NoticeSet, type Notices } from "../notices";
+import type { Steadiness } from "../steadiness";
+import type { Store } from "../store";
+import { label } from "../text";
+import { type Request, fitsDialog, fullText, isBrief, isForConnections, reason, requester, subject } from "./describe";
 
-/** The longest request that a notification shows whole. */
-const BRIEF_LENGTH = 240;
-/** The same for a row, and for a dialog or a confirmation. */
+/** The longest request that a row shows whole. */
 export const ROW_LENGTH = 60;
-const DIALOG_LENGTH = 1000;
-const DIALOG_LINES = 12;
+const MOVED = "The requests had just moved, so your click answered nothing. ";
+const TOO_SOON = "That answer came too soon to count. ";
 
 export interface Answer {
   title: string;
   /** Absent for a denial. */
   scope?: Scope;
+  allHosts?: true;
 }
 
 export const ONCE: Answer = { title: "Allow Once", scope: "once" };
 export const DENY: Answer = { title: "Deny" };
+const ONCE_OUTSIDE: Answer = { title: "Run Outside Once", scope: "once" };
+const ALL_HOSTS: Answer = { title: "All Its Hosts", scope: "once", allHosts: true };
 const WIDER: Answer[] = [
   { title: "This Workspace", scope: "workspace" },
   { title: "Always", scope: "always" },
 ];
 
-export function isBrief(request: ApprovalRow, length = BRIEF_LENGTH): boolean {
-  return oneLine(subject(request).slice(0, length + 1)).length <= length;
-}
-
-export function fitsDialog(request: ApprovalRow): boolean {
-  return isBrief(request, DIALOG_LENGTH) && subject(request).split("\n").length <= DIALOG_LINES;
-}
-
 /** A wider answer is offered only if the daemon has a rule to save for it. */
 export function answersTo(request: ApprovalRow): Answer[] {
-  return [ONCE, ...(request.rules.length > 0 ? WIDER : []), DENY];
+  return [request.outside ? ONCE_OUTSIDE : ONCE, ...(request.rules.length > 0 ? WIDER : []), DENY];
 }
 
 export class Answers {
+  /** The questions about requests that are shown in a tab. */
+  readonly #besideTabs: NoticeSet;
+  #hasDialog = false;
+
   constructor(
     private readonly person: Client,
     private readonly store: Store,
     private readonly documents: Documents,
-  ) {}
+    private readonly steadiness: Steadiness,
+    notices: Notices,
+  ) {
+    this.#besideTabs = new NoticeSet(notices);
+  }
 
-  commands(): vscode.Disposable[] {
+  register(): vscode.Disposable[] {
+    const pressOnRow = (request: Request, answer: Answer) =>
+      this.press(request, answer, this.steadiness.rows.isSteady(request.approval));
     return [
       command("approve", (target) => {
         const request = this.#requestOf(target);
-        return isBrief(request, ROW_LENGTH) ? this.resolve(request, ONCE) : this.review(request);
+        return isBrief(request, ROW_LENGTH) && !request.outside ? pressOnRow(request, ONCE) : this.review(request);
       }),
-      command("deny", (target) => this.resolve(this.#requestOf(target), DENY)),
+      command("deny", (target) => pressOnRow(this.#requestOf(target), DENY)),
       command("review", async (target) => {
         const request = target.approval === undefined ? await this.#choose() : this.#requestOf(target);
         if (request) await this.review(request);
       }),
+      this.store.onDidChange(() => this.#besideTabs.keepOnly((id) => this.store.approvals.has(id))),
+      this.#besideTabs,
     ];
   }
 
-  async resolve({ approval }: ApprovalRow, { scope }: Answer): Promise<void> {
+  /** An answer as a link in a notification. */
+  link(request: Request, answer: Answer): Choice {
+    return { title: answer.title, choose: (isSteady) => this.press(request, answer, isSteady) };
+  }
+
+  async press(request: Request, answer: Answer, isSteady: boolean): Promise<void> {
+    if (!this.steadiness.acceptsPress()) return;
+    if (isSteady) await this.resolve(request, answer);
+    else await this.review(request, MOVED);
+  }
+
+  async resolve({ approval }: ApprovalRow, { scope, allHosts }: Answer): Promise<void> {
+    const decision = scope ? "allow" : "deny";
     try {
-      await this.person.call("approval.resolve", { approval, decision: scope ? "allow" : "deny", scope });
+      await this.person.call("approval.resolve", { approval, decision, scope, all_hosts: allHosts });
     } catch (error) {
       if (!isShelldError(error, "not_found")) throw error;
       void vscode.window.showInformationMessage("That request is no longer open, so this answer changed nothing.");
@@ -72,45 +94,65 @@ export class Answers {
   }
 
   /** Shows the whole request, and asks. */
-  async review(request: ApprovalRow): Promise<void> {
-    const modal = fitsDialog(request);
-    if (!modal) await this.documents.show(`Request ${request.approval}`, fullText(request));
-    const question = modal ? "Allow this?" : `Allow request ${request.approval}? Read all of it in its tab first.`;
-    const options = { modal, detail: modal ? fullText(request) : undefined };
-    const answer = await vscode.window.showWarningMessage(question, options, ...answersTo(request));
-    if (answer) await this.resolve(request, answer);
+  async review(request: Request, remark = ""): Promise<void> {
+    if (!fitsDialog(request)) return this.#reviewInTab(request);
+    // A second dialog would take the place of the first at the moment that it is answered.
+    if (this.#hasDialog) return;
+    this.#hasDialog = true;
+    try {
+      const answer = await this.#askInDialog(request, remark);
+      if (answer) await this.resolve(request, answer);
+    } finally {
+      this.#hasDialog = false;
+    }
   }
 
-  #requestOf({ approval }: Target): ApprovalRow {
-    const request = this.store.approvals.get(approval ?? "");
-    if (!request) throw new Error("no open request was chosen, so nothing was answered");
-    return request;
+  async #askInDialog(request: Request, remark: string): Promise<Answer | undefined> {
+    const show = request.outside ? vscode.window.showErrorMessage : vscode.window.showWarningMessage;
+    const question = request.outside ? "Run this OUTSIDE the walls?" : "Allow this?";
+    const answers = answersTo(request);
+    if (isForConnections(request)) answers.splice(1, 0, ALL_HOSTS);
+    const { dialogs } = this.steadiness;
+    while (this.store.approvals.has(request.approval)) {
+      dialogs.set([[request.approval, ""]]);
+      const answer = await show(remark + question, { modal: true, detail: fullText(request) }, ...answers);
+      const counts = !this.steadiness.isRepeatedPress() && dialogs.isSteady(request.approval);
+      dialogs.set([]);
+      if (!answer || counts) return answer;
+      remark = TOO_SOON;
+    }
+    return undefined;
   }
 
-  async #choose(): Promise<ApprovalRow | undefined> {
-    const open = newestFirst(this.store.approvals.values());
+  async #reviewInTab(request: Request): Promise<void> {
+    await this.documents.show(`Request ${request.approval}`, fullText(request), "shelld-request");
+    const name = `request ${request.approval}`;
+    const what = request.outside ? `⚠ Run ${name} OUTSIDE the walls` : `Allow ${name}`;
+    const forget = () => this.#besideTabs.keepOnly((id) => id !== request.approval);
+    this.#besideTabs.add(request.approval, () => ({
+      text: `${what}, in ${label(request.folder, 60)}? Read all of it in its tab first.`,
+      button: { title: "Not Now", choose: forget },
+      links: answersTo(request).map((answer) => this.link(request, answer)),
+    }));
+  }
+
+  #requestOf({ approval }: Target): Request {
+    const row = this.store.approvals.get(approval ?? "");
+    if (!row) throw new Error("no open request was chosen, so nothing was answered");
+    return this.store.inContext(row);
+  }
+
+  async #choose(): Promise<Request | undefined> {
+    const open = this.store.requests();
     if (open.length === 0) void vscode.window.showInformationMessage("No request is open.");
     if (open.length <= 1) return open[0];
     const items = open.map((request) => ({
       label: label(subject(request)),
-      description: label(requester(request)),
+      description: label(`${requester(request)} in ${request.folder}`),
       detail: label(reason(request)),
       request,
     }));
     const picked = await vscode.window.showQuickPick(items, { placeHolder: "Choose a request to review" });
-    return picked?.request;
+    return picked && this.#requestOf(picked.request);
   }
-}
-
-/** The request comes last, so that it cannot pass for one of the facts. */
-export function fullText(request: ApprovalRow): string {
-  const fields = [["Asked by", requester(request)], ...facts(request)];
-  for (const action of request.actions) {
-    if ("preview" in action && action.preview) fields.push(["New content begins", action.preview]);
-  }
-  if (request.rules.length > 0) fields.push(["A wider answer allows", savedRules(request)]);
-  const head = fields.map((field) => oneLine(field.join(": ")));
-  const text = subject(request);
-  const count = text.split("\n").length;
-  return `${head.join("\n")}\n\nThe request${count > 1 ? ` (${count} lines)` : ""}:\n${lines(text)}`;
 }

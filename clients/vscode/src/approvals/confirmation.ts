@@ -7,6 +7,7 @@
  *
  * The editor can also confirm by itself, and does not say so. The manifest opts out of "always allow", but a setting or
  * a chat's permission level overrides that. Such a confirmation answers nothing: the request is left to a notification.
+ * So is one that is answered too soon to have been read.
  */
 
 import { randomBytes } from "node:crypto";
@@ -16,16 +17,15 @@ import * as vscode from "vscode";
 import type { Store } from "../store";
 import { AGENT_NAME, type Daemon } from "../daemon";
 import { isOn } from "../settings";
+import { SETTLE_MS, type Steadiness } from "../steadiness";
 import { codeBlock, codeLines, messageOf, oneLine, prose } from "../text";
-import { type Answer, type Answers, DENY, ONCE, fitsDialog } from "./answers";
-import { facts, subject } from "./describe";
+import { type Answer, type Answers, DENY, ONCE } from "./answers";
+import { type Request, facts, fitsDialog, subject } from "./describe";
 
 const TOOL = "shelld_confirm";
 const NOTHING_TO_CONFIRM = "There is nothing to confirm. Only the user can approve a request.";
 /** Just short of a request's five minutes: a call that outlasted its request would open another. */
 const ANSWER_WAIT_MS = 290_000;
-/** Less than anyone needs to read a request and answer it. */
-const MIN_READING_MS = 250;
 
 export interface Invocation {
   workspace: string;
@@ -34,7 +34,7 @@ export interface Invocation {
 }
 
 interface Ticket {
-  request: ApprovalRow;
+  request: Request;
   isInChat: boolean;
   stage: "issued" | "prepared" | "shown" | "confirmed" | "bypassed";
 }
@@ -52,6 +52,7 @@ export class Confirmations {
     private readonly daemon: Daemon,
     private readonly store: Store,
     private readonly answers: Answers,
+    private readonly steadiness: Steadiness,
     private readonly log: vscode.LogOutputChannel,
   ) {}
 
@@ -119,8 +120,9 @@ export class Confirmations {
     });
     try {
       const { approvals } = await this.daemon.person.call("approval.list", { workspace: invocation.workspace });
-      const request = approvals.find((row) => row.approval === approval);
-      if (!request) return;
+      const row = approvals.find((row) => row.approval === approval);
+      if (!row) return;
+      const request = this.store.inContext(row);
       const answer = fitsDialog(request) ? await this.#ask(request, invocation, callEnded.token) : undefined;
       if (answer) await this.answers.resolve(request, answer);
       else if (!callEnded.token.isCancellationRequested && !invocation.signal.aborted) release();
@@ -132,7 +134,7 @@ export class Confirmations {
 
   /** Gives nothing if no person answered. */
   async #ask(
-    request: ApprovalRow,
+    request: Request,
     { chat, signal }: Invocation,
     callEnded: vscode.CancellationToken,
   ): Promise<Answer | undefined> {
@@ -149,10 +151,12 @@ export class Confirmations {
     } finally {
       this.#tickets.delete(id);
     }
+    // The next confirmation takes this one's place at once, however this one has ended.
+    const isRepeated = this.steadiness.isRepeatedPress();
     if (callEnded.isCancellationRequested || signal.aborted) return undefined;
-    if (ticket.stage === "confirmed" && !confirmsEverything()) return ONCE;
-    if (ticket.stage === "prepared" || ticket.stage === "shown") return DENY;
-    this.log.info(`The editor did not put request ${request.approval} to a person.`);
+    if (!isRepeated && ticket.stage === "confirmed" && !confirmsEverything()) return ONCE;
+    if (!isRepeated && ticket.stage === "shown") return DENY;
+    this.log.info(`No person had time to read request ${request.approval}.`);
     return undefined;
   }
 
@@ -174,7 +178,8 @@ export class Confirmations {
     const asCode = ticket.isInChat ? codeLines : codeBlock;
     const paragraphs = facts(ticket.request).map(([heading, text]) => `**${heading}:** ${prose(text)}`);
     const message = new vscode.MarkdownString([asCode(subject(ticket.request)), ...paragraphs].join("\n\n"));
-    return { invocationMessage: "Asked for approval", confirmationMessages: { title: "Allow this once?", message } };
+    const title = ticket.request.outside ? "⚠ Run this once OUTSIDE the walls?" : "Allow this once?";
+    return { invocationMessage: "Asked for approval", confirmationMessages: { title, message } };
   }
 }
 
@@ -191,7 +196,7 @@ function confirmsEverything(): boolean {
  */
 async function untilShown(): Promise<void> {
   for (let trip = 0; trip < 2; trip++) {
-    await sleep(MIN_READING_MS / 2);
+    await sleep(SETTLE_MS / 2);
     await vscode.commands.executeCommand("setContext", "shelld.confirmationTrip", trip);
   }
 }

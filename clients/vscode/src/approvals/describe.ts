@@ -1,6 +1,20 @@
-/** A request in words. All that these give is still untrusted text. */
+/** A request in words. What these give is still untrusted text, unless it says otherwise. */
 
 import type { Action, ApprovalRow, GrantRule } from "shelld";
+import { label, lines, oneLine, shorten } from "../text";
+
+/** The longest request that a notification shows whole. */
+const BRIEF_LENGTH = 240;
+/** The same for a dialog or a confirmation. */
+const DIALOG_LENGTH = 1000;
+const DIALOG_LINES = 12;
+
+export interface Request extends ApprovalRow {
+  /** The name of its workspace. */
+  folder: string;
+  /** The running command that wants a connection. */
+  forCommand?: string;
+}
 
 function describe(action: Action): string {
   switch (action.kind) {
@@ -57,30 +71,73 @@ export function requester(request: ApprovalRow): string {
 }
 
 /** Where it would be done, if that is not the workspace itself. */
-export function otherFolder(request: ApprovalRow): string | undefined {
+function otherFolder(request: ApprovalRow): string | undefined {
   const folders = request.actions.map((action) => ("cwd" in action ? action.cwd : undefined));
   return folders.find((folder) => folder !== undefined && folder !== request.workspace);
 }
 
 /** The circumstances, each with its heading. */
-export function facts(request: ApprovalRow): [string, string][] {
+export function facts(request: Request): [string, string][] {
   const found: [string, string][] = [];
   const add = (heading: string, text: string | undefined) => {
     if (text) found.push([heading, text]);
   };
   if (request.outside) add("Outside the walls", "It would run with all your files, secrets and network.");
-  if (isForConnections(request)) add("For a command that is running in session", request.session);
+  add("For the running command", request.forCommand && shorten(request.forCommand, BRIEF_LENGTH));
   add("Why shelld asks", reason(request));
   add("The agent says", request.client_reason);
+  add("Workspace", request.workspace);
   add("Folder", otherFolder(request));
   return found;
 }
 
 /** What an answer wider than once would allow from then on. */
-export function savedRules(request: ApprovalRow): string {
+function savedRules(request: ApprovalRow): string {
   const words = ({ kind, pattern }: GrantRule) => {
     const isThisRequest = ["exact", "request"].includes(kind) && pattern === actionsText(request);
     return isThisRequest ? "exactly this" : `${kind} ${JSON.stringify(pattern)}`;
   };
   return request.rules.map(words).join(", ");
+}
+
+export function isBrief(request: ApprovalRow, length: number): boolean {
+  return oneLine(subject(request).slice(0, length + 1)).length <= length;
+}
+
+export function fitsNotification(request: ApprovalRow): boolean {
+  return isBrief(request, BRIEF_LENGTH);
+}
+
+export function fitsDialog(request: ApprovalRow): boolean {
+  return isBrief(request, DIALOG_LENGTH) && subject(request).split("\n").length <= DIALOG_LINES;
+}
+
+/** The text of a notification, safe to show. */
+export function announcement(request: Request): string {
+  const otherPlace = otherFolder(request);
+  const where = label(request.folder, 60) + (otherPlace ? ` (at ${label(otherPlace, 80)})` : "");
+  const who = `${label(requester(request), 40)} in ${where}`;
+  const what = `“${label(actionsText(request), BRIEF_LENGTH)}”`;
+  const forCommand = request.forCommand ? ` for “${label(request.forCommand, 80)}”` : "";
+  const sentences = [
+    request.outside
+      ? `⚠ OUTSIDE THE WALLS: ${who} asks to run ${what} with all your files, secrets and network.`
+      : `${who} asks: ${what}${forCommand}.`,
+    request.client_reason && `The agent says: “${label(request.client_reason, 160)}”`,
+    label(reason(request), 200),
+  ];
+  return sentences.filter(Boolean).join(" ");
+}
+
+/** For a dialog or a tab, safe to show. The request comes last, so that it cannot pass for one of the facts. */
+export function fullText(request: Request): string {
+  const fields = [["Asked by", requester(request)], ...facts(request)];
+  for (const action of request.actions) {
+    if ("preview" in action && action.preview) fields.push(["New content begins", action.preview]);
+  }
+  if (request.rules.length > 0) fields.push(["A wider answer allows", savedRules(request)]);
+  const head = fields.map((field) => oneLine(field.join(": ")));
+  const text = subject(request);
+  const count = text.split("\n").length;
+  return `${head.join("\n")}\n\nThe request${count > 1 ? ` (${count} lines)` : ""}:\n${lines(text)}`;
 }

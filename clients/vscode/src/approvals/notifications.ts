@@ -1,45 +1,38 @@
 /** Brings open requests to the person's attention. */
 
-import type { ApprovalRow } from "shelld";
 import * as vscode from "vscode";
+import { type Notice, NoticeSet, type Notices } from "../notices";
 import type { Store } from "../store";
-import { showingErrors } from "../commands";
-import { label } from "../text";
-import { type Answer, type Answers, DENY, answersTo, isBrief } from "./answers";
+import { type Answers, DENY, answersTo } from "./answers";
 import type { Confirmations } from "./confirmation";
-import { requester, otherFolder, reason, subject } from "./describe";
-
-const REVIEW: Answer = { title: "Review…" };
+import { type Request, announcement, fitsNotification } from "./describe";
 
 /** One notification for each request that no confirmation is asking about. */
-export function notifications(store: Store, answers: Answers, confirmations: Confirmations): vscode.Disposable[] {
-  const notified = new Set<string>();
-  const notifyOfNew = () => {
-    if (store.status !== "connected") return;
-    for (const id of notified) {
-      if (!store.approvals.has(id)) notified.delete(id);
-    }
-    for (const request of store.approvals.values()) {
-      if (notified.has(request.approval) || confirmations.handles(request)) continue;
-      notified.add(request.approval);
-      void showingErrors(() => notify(request, answers));
+export function notifications(
+  store: Store,
+  answers: Answers,
+  confirmations: Confirmations,
+  notices: Notices,
+): vscode.Disposable[] {
+  const shown = new NoticeSet(notices);
+  const follow = () => {
+    shown.keepOnly((id) => store.approvals.has(id));
+    for (const request of store.requests()) {
+      if (!confirmations.handles(request)) shown.add(request.approval, () => noticeOf(request, answers));
     }
   };
-  notifyOfNew();
-  return [store.onDidChange(notifyOfNew), confirmations.onDidRelease(notifyOfNew)];
+  follow();
+  return [store.onDidChange(follow), confirmations.onDidRelease(follow), shown];
 }
 
-async function notify(request: ApprovalRow, answers: Answers): Promise<void> {
-  const folder = otherFolder(request);
-  const where = folder ? `, in ${label(folder)}` : "";
-  const who = label(requester(request), 40);
-  const what = label(subject(request), 240);
-  const why = label(reason(request), 300);
-  const message = `${who} asks${where}: “${what}” ${why}`;
-  const offered = isBrief(request) ? answersTo(request) : [REVIEW, DENY];
-  const answer = await vscode.window.showWarningMessage(message, ...offered);
-  if (answer === REVIEW) await answers.review(request);
-  else if (answer) await answers.resolve(request, answer);
+function noticeOf(request: Request, answers: Answers): Notice {
+  // Leaving the walls takes a second step, so that habit cannot allow it.
+  const offered = fitsNotification(request) && !request.outside ? answersTo(request) : [DENY];
+  return {
+    text: announcement(request),
+    button: { title: "Review…", choose: () => answers.review(request) },
+    links: offered.map((answer) => answers.link(request, answer)),
+  };
 }
 
 export function statusBarCount(store: Store): vscode.Disposable[] {
@@ -47,9 +40,10 @@ export function statusBarCount(store: Store): vscode.Disposable[] {
   item.name = "shelld Approvals";
   item.command = "shelld.review";
   item.tooltip = "Review what agents are asking for";
-  item.backgroundColor = new vscode.ThemeColor("statusBarItem.warningBackground");
   const draw = () => {
-    item.text = `$(shield) ${store.approvals.size} to approve`;
+    const outside = [...store.approvals.values()].filter((request) => request.outside).length;
+    item.text = `$(shield) ${store.approvals.size} to approve${outside > 0 ? `, ${outside} outside` : ""}`;
+    item.backgroundColor = new vscode.ThemeColor(`statusBarItem.${outside > 0 ? "error" : "warning"}Background`);
     if (store.approvals.size > 0) item.show();
     else item.hide();
   };

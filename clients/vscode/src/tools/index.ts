@@ -1,6 +1,6 @@
 /**
  * The language-model tools. They reach the daemon through the agent connection alone. The manifest's schemas admit no
- * other field, so a model can choose neither the workspace nor `base_env`.
+ * other field, so a model can choose neither `base_env` nor a workspace that is not open.
  */
 
 import { Ajv } from "ajv";
@@ -8,15 +8,28 @@ import type { Client, CreateParams, InterruptParams, ListParams, ReadParams, Run
 import * as vscode from "vscode";
 import manifest from "../../package.json";
 import type { Confirmations, Invocation } from "../approvals/confirmation";
-import { baseEnvironment, firstFolder } from "../daemon";
+import { baseEnvironment } from "../daemon";
+import { masked } from "../masking";
+import type { Store } from "../store";
 import { prose, shorten } from "../text";
-import { failureText, replyText, sessionsText } from "./results";
+import { createdText, failureText, replyText, sessionsText } from "./results";
+import { listSessions, locate } from "./workspace";
 
 const READ_WAIT_MS = 30_000;
 
 type Input<Params> = Omit<Params, "workspace">;
 
-export function tools(agent: Client, confirmations: Confirmations): vscode.Disposable[] {
+export function tools(agent: Client, store: Store, confirmations: Confirmations): vscode.Disposable[] {
+  const tool = <Params>(
+    verb: string,
+    progress: (input: Input<Params>) => string,
+    perform: (input: Input<Params>, call: Invocation) => Promise<string>,
+  ) =>
+    register<Params>(verb, progress, async (input, call) => {
+      const { workspace, cwd } = await locate(agent, store.folders, input);
+      return perform(cwd === undefined ? input : { ...input, cwd }, { ...call, workspace });
+    });
+
   return [
     tool<RunParams>(
       "run",
@@ -25,7 +38,7 @@ export function tools(agent: Client, confirmations: Confirmations): vscode.Dispo
         const { workspace, signal } = call;
         const params = { ...input, workspace, base_env: input.session === undefined ? baseEnvironment() : undefined };
         const reply = await confirmations.withConfirmation(call, (wait) =>
-          agent.run({ ...params, approval_wait_ms: wait }, { signal }),
+          masked((mask) => agent.run({ ...params, mask, approval_wait_ms: wait }, { signal })),
         );
         return replyText(reply);
       },
@@ -37,11 +50,10 @@ export function tools(agent: Client, confirmations: Confirmations): vscode.Dispo
       async (input, call) => {
         const { workspace, signal } = call;
         const params = { ...input, workspace, base_env: baseEnvironment() };
-        const { session, cwd, evicted } = await confirmations.withConfirmation(call, (wait) =>
+        const created = await confirmations.withConfirmation(call, (wait) =>
           agent.create({ ...params, approval_wait_ms: wait }, { signal }),
         );
-        const closed = evicted.length > 0 ? ` Closed to make room: ${evicted.join(", ")}.` : "";
-        return `Session ${session} is ready in ${cwd}.${closed}`;
+        return createdText(created);
       },
     ),
 
@@ -53,7 +65,7 @@ export function tools(agent: Client, confirmations: Confirmations): vscode.Dispo
         const enter = input.enter ?? (input.text != null && !input.keys?.length && !input.text.endsWith("\n"));
         const params = { ...input, workspace, enter, to_program: true, block: true };
         const reply = await confirmations.withConfirmation(call, (wait) =>
-          agent.send({ ...params, approval_wait_ms: wait }, { signal }),
+          masked((mask) => agent.send({ ...params, mask, approval_wait_ms: wait }, { signal })),
         );
         return replyText(reply);
       },
@@ -64,14 +76,15 @@ export function tools(agent: Client, confirmations: Confirmations): vscode.Dispo
       (input) => `Reading ${input.session}`,
       async (input, { workspace, signal }) => {
         const wait_ms = input.wait_ms ?? ((input.until ?? input.pattern) ? READ_WAIT_MS : 0);
-        return replyText(await agent.read({ ...input, workspace, wait_ms }, { signal }));
+        return replyText(await masked((mask) => agent.read({ ...input, workspace, wait_ms, mask }, { signal })));
       },
     ),
 
     tool<InterruptParams>(
       "interrupt",
       (input) => `Interrupting ${input.session}`,
-      async (input, { workspace, signal }) => replyText(await agent.interrupt({ ...input, workspace }, { signal })),
+      async (input, { workspace, signal }) =>
+        replyText(await masked((mask) => agent.interrupt({ ...input, workspace, mask }, { signal }))),
     ),
 
     tool<InterruptParams>(
@@ -86,18 +99,15 @@ export function tools(agent: Client, confirmations: Confirmations): vscode.Dispo
     tool<ListParams>(
       "list",
       () => "Listing sessions",
-      async (input, { workspace, signal }) => {
-        const { sessions } = await agent.list({ ...input, workspace }, { signal });
-        return sessionsText(sessions);
-      },
+      async ({ ended }) => sessionsText(await listSessions(agent, store.folders, ended)),
     ),
   ];
 }
 
-function tool<Params>(
+function register<Params>(
   verb: string,
   progress: (input: Input<Params>) => string,
-  perform: (input: Input<Params>, call: Invocation) => Promise<string>,
+  perform: (input: Input<Params>, call: Omit<Invocation, "workspace">) => Promise<string>,
 ): vscode.Disposable {
   const name = `shelld_${verb}`;
   return vscode.lm.registerTool<unknown>(name, {
@@ -113,7 +123,7 @@ function tool<Params>(
         if (token.isCancellationRequested) throw new vscode.CancellationError();
         const problem = validationError(name, input);
         if (problem) throw new Error(problem);
-        const call = { workspace: firstFolder(), signal: abort.signal, chat: toolInvocationToken };
+        const call = { signal: abort.signal, chat: toolInvocationToken };
         return result(await perform(withoutNulls(input) as Input<Params>, call));
       } catch (error) {
         if (token.isCancellationRequested) throw new vscode.CancellationError();

@@ -1,60 +1,32 @@
-/** How runs, requests and sessions look as rows. The words of `contextValue` choose a row's actions in the manifest. */
+/** How runs, requests, sessions and files look as rows. The words of `contextValue` choose their actions in the manifest. */
 
-import type { ApprovalRow, RunRow, SessionRow } from "shelld";
+import { posix } from "node:path";
+import type { ChangedFile, RunRow, SessionRow } from "shelld";
 import * as vscode from "vscode";
-import { ROW_LENGTH, fullText } from "../approvals/answers";
-import { isForConnections, requester, subject } from "../approvals/describe";
-import { type Store, newestFirst } from "../store";
-import { type Target, nameOf, markAsOwn } from "../commands";
+import { ROW_LENGTH } from "../approvals/answers";
+import { type Request, fullText, isForConnections, requester, subject } from "../approvals/describe";
+import { count, fileName, summary } from "../changes/describe";
+import { type Target, markAsOwn, nameOf } from "../commands";
 import { isOn } from "../settings";
-import { duration, label, lines, oneLine, shorten } from "../text";
+import type { Store } from "../store";
+import { counted, label, lines, oneLine, shorten } from "../text";
+import * as look from "./appearance";
 
 const TOOLTIP_LENGTH = 1500;
+const NOTE_LENGTH = 160;
+const FILE_LOOKS: Record<string, Omit<look.Appearance, "words">> = {
+  added: { icon: "diff-added", colour: "charts.green" },
+  deleted: { icon: "diff-removed", colour: "charts.red" },
+  modified: { icon: "diff-modified", colour: "charts.blue" },
+};
 
 export interface Row extends Target {
   item: vscode.TreeItem & { id: string };
+  /** The rows of a group. Those of a command's files are made when it is expanded. */
+  children?: Row[];
 }
 
-type Appearance = [words: string, icon: string, colour?: string];
-
-const AWAITING: Appearance = ["awaiting approval", "shield", "list.warningForeground"];
-const STATES: Record<string, Appearance> = {
-  idle: ["idle", "terminal"],
-  running: ["running", "play-circle", "charts.blue"],
-  waiting_for_input: ["waiting for input", "keyboard", "list.warningForeground"],
-  waiting_for_secret: ["waiting for a password", "key", "list.warningForeground"],
-  exited: ["background jobs", "server-process"],
-};
-
-function stateAppearance(state: string): Appearance {
-  return STATES[state] ?? [label(state), "question"];
-}
-
-function runAppearance(run: RunRow, session?: SessionRow): Appearance {
-  switch (run.status) {
-    case "awaiting_approval":
-      return AWAITING;
-    case "approved":
-      return ["approved", "clock"];
-    case "denied":
-      return ["denied", "circle-slash", "charts.red"];
-    case "expired":
-      return ["not run", "circle-slash", "disabledForeground"];
-    case "running":
-      return stateAppearance(
-        session?.run === run.run && session.state.startsWith("waiting") ? session.state : "running",
-      );
-    case "ended": {
-      const time = run.duration_ms === undefined ? "" : ` · ${duration(run.duration_ms)}`;
-      if (run.interrupted) return [`interrupted${time}`, "stop-circle", "disabledForeground"];
-      if (run.exit_code === undefined) return [`ended${time}`, "stop-circle", "disabledForeground"];
-      const words = `exit ${run.exit_code}${time}`;
-      return run.exit_code === 0 ? [words, "pass", "charts.green"] : [words, "error", "charts.red"];
-    }
-    default:
-      return [label(run.status), "question"];
-  }
-}
+type Notes = (string | false | undefined)[];
 
 function formatTime(at: number): string {
   const date = new Date(at);
@@ -62,80 +34,159 @@ function formatTime(at: number): string {
   return date.toLocaleString(vscode.env.language, { dateStyle: isToday ? undefined : "short", timeStyle: "short" });
 }
 
-function item(
-  id: string,
-  title: string,
-  [words, icon, colour]: Appearance,
-  notes: (string | undefined)[],
-  actions: Record<string, unknown>,
-): Row["item"] {
+function item(id: string, title: string, { icon, colour }: Omit<look.Appearance, "words">, notes: Notes): Row["item"] {
   return {
     id,
-    label: label(title, ROW_LENGTH),
-    description: [words, ...notes].filter(Boolean).join(" · "),
+    label: title,
+    description: notes.flatMap((note) => (note ? label(note, NOTE_LENGTH) : [])).join(" · "),
     iconPath: new vscode.ThemeIcon(icon, colour === undefined ? undefined : new vscode.ThemeColor(colour)),
-    contextValue: Object.keys(actions)
-      .filter((action) => actions[action])
-      .join(" "),
   };
+}
+
+function contextValue(actions: Record<string, unknown>): string {
+  return Object.keys(actions)
+    .filter((action) => actions[action])
+    .join(" ");
 }
 
 function onClick(name: string, target: Target): vscode.Command {
   return { title: "", command: `shelld.${name}`, arguments: [markAsOwn(target)] };
 }
 
-function runRow(run: RunRow, store: Store): Row {
-  const session = store.sessions.get(run.session ?? "");
-  const request = store.approvals.get(run.approval ?? "");
-  if (request && !isForConnections(request)) return requestRow(request);
-  const running = run.status === "running";
-  const ended = run.status === "ended";
-  const secret = running && session?.state === "waiting_for_secret";
-  const target = { run: run.run, session: run.session };
-  const notes = [formatTime(run.started_at ?? run.requested_at), label(run.client ?? "", 40)];
-  const actions = {
-    command: true,
-    running,
-    ended,
-    secret,
-    output: running || ended,
-    live: session && (running || ended),
-  };
-  const row = item(`run ${run.run}`, run.command, runAppearance(run, session), notes, actions);
-  row.tooltip = `${row.description as string}\n${oneLine(run.cwd)}\n\n${lines(shorten(run.command, TOOLTIP_LENGTH))}`;
-  if (actions.output && isOn("output.enabled")) row.command = onClick("showOutput", target);
-  return { ...target, item: row };
-}
+/** Makes the rows for one drawing of the views. */
+export class Rows {
+  readonly #namesFolders: boolean;
 
-/** A command's request has the id of its run, so that it stays one row. Its connections get rows of their own. */
-function requestRow(request: ApprovalRow): Row {
-  const target = { approval: request.approval, run: request.run };
-  const id =
-    request.run === undefined || isForConnections(request) ? `request ${request.approval}` : `run ${request.run}`;
-  const notes = [formatTime(request.requested_at), label(requester(request), 40)];
-  const row = item(id, subject(request), AWAITING, notes, { request: true, command: request.run });
-  return {
-    ...target,
-    item: { ...row, tooltip: shorten(fullText(request), TOOLTIP_LENGTH), command: onClick("review", target) },
-  };
-}
+  constructor(private readonly store: Store) {
+    this.#namesFolders = store.workspaces().length > 1;
+  }
 
-export function runRows(store: Store): Row[] {
-  const hasOwnRow = (request: ApprovalRow) => isForConnections(request) || !store.runs.has(request.run ?? "");
-  const withoutRun = [...store.approvals.values()].filter(hasOwnRow);
-  const rows = newestFirst([...store.runs.values(), ...withoutRun]);
-  return rows.map((row) => ("actions" in row ? requestRow(row) : runRow(row, store)));
-}
+  run(run: RunRow): Row {
+    const session = this.store.anySession(run.session);
+    const target = { run: run.run, session: run.session };
+    const appearance = look.runAppearance(run, session);
+    const changes = isOn("changes.enabled") ? run.changes : undefined;
+    const hasFailed = look.failureCode(run, session) !== undefined;
+    // The end of a row is cut in a narrow view, so a failure goes before the command.
+    const title = (hasFailed ? `${appearance.words} · ` : "") + this.#title(run.workspace, run.command);
+    const notes = [
+      !hasFailed && appearance.words,
+      changes && count(changes),
+      run.outside && "outside the walls",
+      run.blocked && "blocked by the walls",
+      appearance.detail,
+      formatTime(run.started_at ?? run.requested_at),
+      run.client,
+    ];
+    const row = item(`run ${run.run}`, title, appearance, notes);
 
-export function sessionRows(store: Store): Row[] {
-  return [...store.sessions.values()].map((session) => {
+    const running = run.status === "running";
+    const output = run.session !== undefined && (running || run.status === "ended");
+    row.contextValue = contextValue({
+      command: true,
+      running,
+      output,
+      ended: output && !running,
+      live: output && this.store.sessions.has(run.session ?? ""),
+      waiting: look.isWaiting(run, session),
+      secret: running && session?.state === "waiting_for_secret",
+      changes,
+    });
+    row.tooltip = runTooltip(run, appearance);
+    if (changes?.total) row.collapsibleState = vscode.TreeItemCollapsibleState.Collapsed;
+    if (output && isOn("output.enabled")) row.command = onClick("showOutput", target);
+    else if (changes) row.command = onClick("showChanges", target);
+    return { ...target, item: row };
+  }
+
+  request(request: Request): Row {
+    const target = { approval: request.approval, run: request.run };
+    const connects = isForConnections(request);
+    const usual = connects ? look.AWAITING_HOST : look.AWAITING;
+    const appearance = request.outside ? look.AWAITING_OUTSIDE : usual;
+    const notes = [
+      request.forCommand && `for ${shorten(request.forCommand, ROW_LENGTH)}`,
+      appearance.words,
+      formatTime(request.requested_at),
+      requester(request),
+    ];
+    const title = this.#title(request.workspace, subject(request));
+    const row = item(`request ${request.approval}`, title, appearance, notes);
+    row.contextValue = contextValue({ request: true, command: request.run });
+    row.tooltip = shorten(fullText(request), TOOLTIP_LENGTH);
+    row.command = onClick("review", target);
+    return { ...target, item: row };
+  }
+
+  session(session: SessionRow): Row {
     const running = !["idle", "exited"].includes(session.state);
-    const actions = { session: true, live: true, running, secret: session.state === "waiting_for_secret" };
-    const doing = running && !session.one_shot ? label(session.command ?? "", ROW_LENGTH) : undefined;
-    const row = item(session.session, nameOf(session), stateAppearance(session.state), [doing], actions);
-    row.tooltip = [`Session ${session.session}`, `${session.shell}, process ${session.pid}`, session.cwd]
-      .map(oneLine)
-      .join("\n");
+    const appearance = look.stateAppearance(session.state);
+    const doing = running && !session.one_shot && shorten(session.command ?? "", ROW_LENGTH);
+    const notes = [appearance.words, doing, session.confined && "confined"];
+    const row = item(session.session, this.#title(session.workspace, nameOf(session)), appearance, notes);
+    row.contextValue = contextValue({
+      session: true,
+      live: true,
+      running,
+      waiting: session.state.startsWith("waiting"),
+      secret: session.state === "waiting_for_secret",
+    });
+    const facts = [`Session ${session.session}`, `${session.shell}, process ${session.pid}`, session.cwd];
+    row.tooltip = facts.map(oneLine).join("\n");
+    // A one-shot's command has the error stream and the exit code, which its session lacks.
+    const source = { session: session.session, run: session.one_shot ? session.run : undefined };
+    if (isOn("output.enabled")) row.command = onClick("showOutput", source);
     return { session: session.session, run: running ? session.run : undefined, item: row };
+  }
+
+  /** Without a session, it holds the commands of a workspace that had no lasting shell. */
+  group(workspace: string, session: string | undefined, children: Row[]): Row {
+    const known = this.store.anySession(session);
+    const title = this.#title(workspace, known ? nameOf(known) : (session ?? "Single commands"));
+    const icon = session === undefined ? "list-unordered" : "terminal";
+    const isClosed = session !== undefined && !this.store.sessions.has(session);
+    const notes = [counted(children.length, "command"), isClosed && "closed"];
+    const row = item(`group ${session ?? workspace}`, title, { icon }, notes);
+    return { item: { ...row, collapsibleState: vscode.TreeItemCollapsibleState.Expanded }, children };
+  }
+
+  #title(workspace: string, text: string): string {
+    const folder = this.#namesFolders ? `${label(this.store.folders.nameOf(workspace))} › ` : "";
+    return folder + label(text, ROW_LENGTH);
+  }
+}
+
+function runTooltip(run: RunRow, { words, detail }: look.Appearance): string {
+  const blocked = run.blocked?.map(({ kind, target }) => `${kind} ${target}`).join(", ");
+  const facts = [
+    detail ? `${words} · ${detail}` : words,
+    run.cwd,
+    run.client_reason && `The agent says: ${run.client_reason}`,
+    run.changes && `Changed ${summary(run.changes, 5)}`,
+    run.not_recorded && `Its changes cannot be undone, because ${run.not_recorded}`,
+    blocked && `The walls blocked: ${blocked}`,
+  ];
+  const head = facts.flatMap((fact) => (fact ? oneLine(shorten(fact, TOOLTIP_LENGTH)) : []));
+  return `${head.join("\n")}\n\n${lines(shorten(run.command, TOOLTIP_LENGTH))}`;
+}
+
+export function fileRows(run: RunRow, files: ChangedFile[]): Row[] {
+  const rows = files.map((file, index): Row => {
+    const target = { run: run.run, path: file.path };
+    const folder = posix.dirname(file.path);
+    const notes = [
+      file.change,
+      folder !== "." && folder,
+      file.saved === false && "not saved",
+      file.shared && "another command was running too",
+    ];
+    const title = label(posix.basename(file.path) + (file.folder ? "/" : ""));
+    const row = item(`file ${run.run} ${index}`, title, FILE_LOOKS[file.change] ?? { icon: "file" }, notes);
+    const command = onClick("showChanges", target);
+    return { ...target, item: { ...row, contextValue: "file", tooltip: fileName(file), command } };
   });
+  const unlisted = (run.changes?.total ?? 0) - files.length;
+  if (unlisted <= 0) return rows;
+  const notes = [`shellctl diff ${run.run} --stat`];
+  return [...rows, { item: item(`more ${run.run}`, `${unlisted} more`, { icon: "ellipsis" }, notes) }];
 }

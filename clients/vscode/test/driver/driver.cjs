@@ -30,6 +30,23 @@ const actions = {
     }),
   command: async (...args) => void (await vscode.commands.executeCommand(...args)),
   set: (key, value) => vscode.workspace.getConfiguration().update(key, value, vscode.ConfigurationTarget.Global),
+  isAtRest: () => vscode.extensions.getExtension("shelld.shelld").exports.isAtRest(),
+  /** Keeps the first folder, and opens these after it. */
+  setOtherFolders(paths) {
+    const others = vscode.workspace.workspaceFolders.length - 1;
+    if (others === 0 && paths.length === 0) return undefined;
+    return new Promise((resolve) => {
+      vscode.workspace.onDidChangeWorkspaceFolders(() => resolve());
+      vscode.workspace.updateWorkspaceFolders(1, others, ...paths.map((path) => ({ uri: vscode.Uri.file(path) })));
+    });
+  },
+  terminalNames: () => vscode.window.terminals.map((terminal) => terminal.name),
+  /** The text of the active tab, or of its two sides. */
+  async tabTexts() {
+    const { uri, original, modified } = vscode.window.tabGroups.activeTabGroup.activeTab?.input ?? {};
+    const documents = [uri, original, modified].filter(Boolean).map((uri) => vscode.workspace.openTextDocument(uri));
+    return (await Promise.all(documents)).map((document) => document.getText());
+  },
   clipboard: () => vscode.env.clipboard.readText(),
   async select(path, first, last) {
     await vscode.window.showTextDocument(vscode.Uri.file(path), { selection: new vscode.Range(first, 0, last, 0) });

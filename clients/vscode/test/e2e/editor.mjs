@@ -59,7 +59,7 @@ export async function until(what, probe) {
   while (Date.now() < deadline) {
     const found = await probe();
     if (found) return found;
-    await sleep(100);
+    await sleep(40);
   }
   throw new Error(`gave up waiting for ${what}`);
 }
@@ -88,7 +88,7 @@ export class Editor {
   #replies = new Map();
   #nextId = 0;
 
-  async start() {
+  async start({ hasOneFolder = false } = {}) {
     fs.rmSync(results, { recursive: true, force: true });
     const extensions = path.join(this.root, "extensions");
     for (const folder of [this.workspace, this.state, this.bin]) fs.mkdirSync(folder, { mode: 0o700 });
@@ -121,7 +121,11 @@ export class Editor {
     this.page = await this.#browser.newPage({ viewport: { width: 1280, height: 760 }, permissions });
     this.page.setDefaultTimeout(WAIT_TIMEOUT_MS);
     this.page.on("dialog", (dialog) => dialog.accept());
-    await this.#load(() => this.page.goto(`${address}/?folder=${this.workspace}`));
+    // A window with a workspace file can open more folders without a reload.
+    const workspaceFile = path.join(this.root, "shop.code-workspace");
+    write(workspaceFile, JSON.stringify({ folders: [{ path: this.workspace }] }));
+    const query = hasOneFolder ? `folder=${this.workspace}` : `workspace=${workspaceFile}`;
+    await this.#load(() => this.page.goto(`${address}/?${query}`));
   }
 
   reload() {
@@ -150,6 +154,11 @@ export class Editor {
     const { result, error } = await until(`${action} ${JSON.stringify(args)}`, () => this.#replies.get(id));
     if (error !== undefined) throw new Error(error);
     return result;
+  }
+
+  /** Waits as a person would, until nothing has just moved or been pressed. */
+  atRest() {
+    return until("the screen to be at rest", () => this.drive("isAtRest"));
   }
 
   install() {

@@ -3,10 +3,14 @@
 import { until } from "./editor.mjs";
 
 export class Workbench {
-  constructor(page) {
+  constructor(editor) {
+    const { page } = editor;
+    this.editor = editor;
     this.page = page;
     this.dialog = page.locator(".monaco-dialog-box");
     this.statusBarCount = page.locator(".statusbar-item", { hasText: "to approve" });
+    this.walls = page.locator('.statusbar-item[id$="shelld.walls"]');
+    this.rows = this.#rows("Shell Runs");
     this.terminal = page.locator(".terminal-wrapper.active .xterm-rows");
   }
 
@@ -15,7 +19,7 @@ export class Workbench {
   }
 
   row(command, status = "") {
-    return this.#rows("Shell Runs").filter({ hasText: command }).filter({ hasText: status });
+    return this.rows.filter({ hasText: command }).filter({ hasText: status });
   }
 
   session(name) {
@@ -28,12 +32,39 @@ export class Workbench {
 
   /** Presses one of the buttons that a row shows under the pointer. A row that moves away is followed. */
   async act(row, action) {
+    await (await this.rowButton(row, action)).click();
+  }
+
+  async rowButton(row, action) {
     const button = row.getByRole("button", { name: action });
+    await row.waitFor();
+    await this.editor.atRest();
     await until(`the ${action} button`, async () => {
       await row.hover({ position: { x: 40, y: 10 } });
       return button.isVisible();
     });
-    await button.click();
+    return button;
+  }
+
+  open(row) {
+    return row.locator(".label-name").click({ position: { x: 5, y: 8 } });
+  }
+
+  async expand(row) {
+    await row.locator(".monaco-tl-twistie.collapsible").click();
+  }
+
+  /** Waits until the first rows match these patterns, in order. */
+  waitForTopRows(...patterns) {
+    return until(`the rows ${patterns.join(", ")}`, async () => {
+      const texts = patterns.map((_, index) => this.rows.and(this.page.locator(`[data-index="${index}"]`)));
+      const found = await Promise.all(texts.map((row) => row.allTextContents()));
+      return patterns.every((pattern, index) => pattern.test(found[index][0] ?? ""));
+    });
+  }
+
+  async pick(text) {
+    await this.page.locator(".quick-input-list .monaco-list-row", { hasText: text }).first().click();
   }
 
   /** Chooses from a row's menu, which ignores clicks in its first moments but not keys. */
@@ -52,6 +83,14 @@ export class Workbench {
     return this.dialog.getByRole("button", { name: button, exact: true }).click();
   }
 
+  /** Opens a request's dialog, and gives its text once a person could have read it. */
+  async review(opening) {
+    await opening;
+    await this.dialog.waitFor();
+    await this.editor.atRest();
+    return this.dialog.innerText();
+  }
+
   chatButton(name) {
     return this.page.locator(".interactive-session .monaco-button", { hasText: name });
   }
@@ -63,9 +102,18 @@ export class Workbench {
   }
 
   /** Answers in the notification centre, since a toast goes away in time. */
-  async answer(text, button) {
+  async answer(text, choice) {
+    await (await this.choice(text, choice)).click();
+  }
+
+  /** A notification's link or button, once it has stopped moving. */
+  async choice(text, title) {
     await this.openNotifications();
-    await this.notification(text).getByRole("button", { name: button, exact: true }).click();
+    const name = new RegExp(`^${title.replaceAll(" ", "\\s")}$`);
+    const choice = this.notification(text).locator("a", { hasText: name });
+    await choice.waitFor();
+    await this.editor.atRest();
+    return choice;
   }
 
   async openNotifications() {
