@@ -26,7 +26,8 @@ def test_a_command_is_found_by_filters_and_its_output_by_the_run_alone(agent, wo
     [row] = agent.history(workspace=workspace, outcome="failed")["runs"]
     assert (row["client_reason"], row["by"]) == ("to see it fail", "profile")
     [entry] = agent.audit_list(workspace=workspace, since=row["requested_at"], text="BROKEN")["entries"]
-    assert "".join(page["output"] for page in agent.output(workspace=workspace, session="", run=entry["run"])) == "broken\n"
+    pages = agent.output(workspace=workspace, session="", run=entry["run"])
+    assert "".join(page["output"] for page in pages) == "broken\n"
 
 
 def test_a_session_gets_this_environment_unless_base_env_is_none(agent, workspace, monkeypatch):
