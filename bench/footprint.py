@@ -7,10 +7,10 @@ from confinement import Side
 from memory import pss_mib, sum_field
 from undo import FILES_PER_FOLDER, write_tree
 
-CELLS = 40
-BASE_FILES = 2_000
-MORE_FILES = 20_000
-MORE_FOLDERS = 10_000
+CELLS = 20
+BASE_FILES = 1_000
+MORE_FILES = 10_000
+MORE_FOLDERS = 5_000
 
 # These lines of /proc/meminfo leave out the caches that the kernel can drop.
 KERNEL_FIELDS = ["SUnreclaim:", "KernelStack:", "PageTables:", "Percpu:"]

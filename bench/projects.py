@@ -9,7 +9,7 @@ import tarfile
 from collections.abc import Mapping
 from pathlib import Path
 
-PACKAGES = 150
+PACKAGES = 60
 FILES_PER_PACKAGE = 15
 CRATES = 8
 FUNCTIONS_PER_CRATE = 100

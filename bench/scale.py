@@ -15,14 +15,14 @@ from memory import pss_mib
 from server import Server, serving
 from undo import EDIT, write_tree
 
-FILES = 5_000
-RECORDED_RUNS = 300
+FILES = 2_000
+RECORDED_RUNS = 200
 # Ten times each of these three is within the daemon's limits.
 CELLS = 5
 CLIENTS = 40
 OPEN_CONNECTIONS = 80
 
-CALL_ROUNDS = 100
+CALL_ROUNDS = 50
 SLOW_ROUNDS = 9
 SMALL_TREE_FILES = 100
 FETCHES = 100
