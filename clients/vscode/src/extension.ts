@@ -49,7 +49,7 @@ function start(log: vscode.LogOutputChannel, steadiness: Steadiness, memory: vsc
   const notices = new Notices(steadiness.notifications);
   const answers = new Answers(person, store, documents, steadiness, notices);
   const confirmations = new Confirmations(daemon, store, answers, steadiness, log);
-  const walls = new Walls(reader, store);
+  const walls = new Walls(reader, store, steadiness);
   return vscode.Disposable.from(
     publishStatus(store, log),
     command("startDaemon", () => daemon.start()),
@@ -59,7 +59,7 @@ function start(log: vscode.LogOutputChannel, steadiness: Steadiness, memory: vsc
     whileOn("tools.enabled", () => [...tools(agent, store, confirmations), confirmations.register()]),
     whileOn("view.enabled", () => views(person, store, steadiness.rows, memory)),
     whileOn("output.enabled", () => outputViewers(reader, store, documents)),
-    whileOn("changes.enabled", () => [...diffs(person, store), ...undoCommands(person, store)]),
+    whileOn("changes.enabled", () => [...diffs(person, store), ...undoCommands(person, store, steadiness)]),
     whileOn("approvals.notifications", () => notifications(store, answers, confirmations, notices)),
     whileOn("approvals.statusBar", () => statusBarCount(store)),
     whileOn("walls.statusBar", () => walls.showInStatusBar()),

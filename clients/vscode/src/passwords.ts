@@ -31,7 +31,6 @@ export function passwords(person: Client, store: Store, notices: Notices): vscod
 
   async function enter(row: SessionRow): Promise<void> {
     typing.add(row.session);
-    offerForPrompts();
     try {
       for (;;) {
         const prompt = await readPrompt(person, row);
@@ -52,10 +51,10 @@ export function passwords(person: Client, store: Store, notices: Notices): vscod
   }
 
   function offerForPrompts(): void {
-    const asking = [...store.sessions.values()].filter((row) => wantsPassword(row) && !typing.has(row.session));
+    const asking = [...store.sessions.values()].filter(wantsPassword);
     const key = (row: SessionRow) => `${row.session} ${row.run}`;
     offers.keepOnly((known) => asking.some((row) => key(row) === known));
-    for (const row of asking) {
+    for (const row of asking.filter(({ session }) => !typing.has(session))) {
       offers.add(key(row), () => ({
         text: `“${label(row.command ?? "")}” in ${label(store.folders.nameOf(row.workspace))} asks for a password.`,
         button: { title: "Enter Password…", choose: () => enter(row) },
@@ -70,8 +69,8 @@ export function passwords(person: Client, store: Store, notices: Notices): vscod
   return [
     store.onDidChange(offerForPrompts),
     command("enterPassword", async (target) => {
-      const isSuitable =
-        [...store.sessions.values()].some(wantsPassword) && !target.session ? wantsPassword : takesPassword;
+      const isAnyKnown = [...store.sessions.values()].some(wantsPassword);
+      const isSuitable = isAnyKnown && target.session === undefined ? wantsPassword : takesPassword;
       const row = await chooseSession(store, target, isSuitable, "No command is asking for a password.");
       if (row) await enter(row);
     }),
@@ -98,12 +97,10 @@ function remarkSince(lastPrompt: string, { above }: Prompt): string {
 
 function ask(row: SessionRow, folder: string, prompt: Prompt, lastPrompt?: string): Thenable<string | undefined> {
   const remark = lastPrompt === undefined ? "" : remarkSince(lastPrompt, prompt);
-  const message = label(`${remark} ${prompt.line}`.trim(), 400);
   return vscode.window.showInputBox({
-    title: label(`Password for: ${row.command ?? ""}`, 60) + label(` in ${folder}`, 40),
-    prompt: message,
+    title: `Password for “${label(row.command ?? "", 50)}” in ${label(folder, 40)}`,
+    prompt: label(`${remark} ${prompt.line}`.trim(), 400),
     password: true,
     ignoreFocusOut: true,
-    validateInput: () => (remark ? { message, severity: vscode.InputBoxValidationSeverity.Warning } : undefined),
   });
 }

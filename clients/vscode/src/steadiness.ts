@@ -5,6 +5,15 @@ import * as vscode from "vscode";
 /** Longer than a double click, and than a person needs to see that the screen has changed. */
 export const SETTLE_MS = 1000;
 
+const TOO_SOON = "That answer came too soon to count. ";
+
+interface Dialog<Item> {
+  severity: "Information" | "Warning" | "Error";
+  message: string;
+  detail: string;
+  items: Item[];
+}
+
 function isRecent(time: number): boolean {
   return performance.now() - time < SETTLE_MS;
 }
@@ -37,7 +46,7 @@ export class Places {
 export class Steadiness {
   readonly rows = new Places();
   readonly notifications = new Places();
-  readonly dialogs = new Places();
+  #dialogShownAt = -Infinity;
   #pressedAt = -Infinity;
 
   /** Notes a press, and gives whether it is too soon after the last, as with a double click or a key that is held. */
@@ -54,8 +63,24 @@ export class Steadiness {
     return false;
   }
 
+  /** Shows a dialog, and again if it is answered sooner than it can be read. One dialog often follows another. */
+  async ask<Item extends vscode.MessageItem>({
+    severity,
+    message,
+    detail,
+    items,
+  }: Dialog<Item>): Promise<Item | undefined> {
+    for (let remark = ""; ; remark = TOO_SOON) {
+      const shownAt = performance.now();
+      this.#dialogShownAt = shownAt;
+      const answer = await vscode.window[`show${severity}Message`](remark + message, { modal: true, detail }, ...items);
+      const isTooSoon = this.isRepeatedPress() || isRecent(shownAt);
+      if (!answer || !isTooSoon) return answer;
+    }
+  }
+
   isAtRest(): boolean {
-    const surfaces = [this.rows, this.notifications, this.dialogs];
-    return !isRecent(this.#pressedAt) && surfaces.every((places) => places.areAllSteady());
+    const isRecentEvent = isRecent(this.#pressedAt) || isRecent(this.#dialogShownAt);
+    return !isRecentEvent && this.rows.areAllSteady() && this.notifications.areAllSteady();
   }
 }

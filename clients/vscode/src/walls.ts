@@ -6,6 +6,7 @@ import type { Client, Confinement } from "shelld";
 import * as vscode from "vscode";
 import { command } from "./commands";
 import { baseEnvironment, requireProgram } from "./daemon";
+import type { Steadiness } from "./steadiness";
 import type { Store } from "./store";
 import { counted, label, messageOf, oneLine } from "./text";
 
@@ -13,7 +14,7 @@ import { counted, label, messageOf, oneLine } from "./text";
 const POLL_MS = 5000;
 const TRUST_TIMEOUT_MS = 30_000;
 const MAX_WORKSPACES = 64;
-const CONFINE = "Confine";
+const CONFINE = { title: "Confine" };
 const MEANING =
   "Inside the walls, commands can write only in this folder, and cannot read your secrets. " +
   "Most run without a question. A new host, or a way out, asks first.";
@@ -28,6 +29,7 @@ export class Walls {
   constructor(
     private readonly reader: Client,
     private readonly store: Store,
+    private readonly steadiness: Steadiness,
   ) {
     this.#item.name = "shelld Walls";
     this.#item.command = "shelld.confine";
@@ -44,7 +46,10 @@ export class Walls {
       if (present !== lookedAt) void this.#lookAndDraw();
       lookedAt = present;
     };
-    const timer = setInterval(() => void this.#lookAndDraw(), POLL_MS);
+    const timer = setInterval(() => {
+      // On a machine that cannot confine, each look would make the daemon try anew.
+      if (this.#machine?.available !== false) void this.#lookAndDraw();
+    }, POLL_MS);
     const stop = () => {
       clearInterval(timer);
       this.#latestLook = undefined;
@@ -99,16 +104,20 @@ export class Walls {
     const workspace = await this.#choose();
     if (workspace === undefined) return;
     const name = this.#nameOf(workspace);
-    const detail = `${oneLine(workspace)}\n\n${MEANING}`;
+    const detail = `${oneLine(workspace)}\n\n${MEANING}${this.#olderSessions(workspace)}`;
+    const severity = "Information";
     if (this.#isConfined.get(workspace)) {
       const way = "To change that, run in a terminal there: shellctl trust --profile cautious";
-      const options = { modal: true, detail: `${detail}${this.#olderSessions(workspace)}\n\n${way}` };
-      await vscode.window.showInformationMessage(`${name} is confined.`, options);
+      await this.steadiness.ask({
+        severity,
+        message: `${name} is confined.`,
+        detail: `${detail}\n\n${way}`,
+        items: [],
+      });
       return;
     }
-    const options = { modal: true, detail: detail + this.#olderSessions(workspace) };
-    if (await vscode.window.showInformationMessage(`Confine ${name}?`, options, CONFINE))
-      await this.#confine(workspace);
+    const answer = await this.steadiness.ask({ severity, message: `Confine ${name}?`, detail, items: [CONFINE] });
+    if (answer) await this.#confine(workspace);
   }
 
   async #confine(workspace: string): Promise<void> {

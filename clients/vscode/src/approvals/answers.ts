@@ -16,7 +16,6 @@ import { type Request, fitsDialog, fullText, isBrief, isForConnections, reason, 
 /** The longest request that a row shows whole. */
 export const ROW_LENGTH = 60;
 const MOVED = "The requests had just moved, so your click answered nothing. ";
-const TOO_SOON = "That answer came too soon to count. ";
 
 export interface Answer {
   title: string;
@@ -56,7 +55,7 @@ export class Answers {
 
   register(): vscode.Disposable[] {
     const pressOnRow = (request: Request, answer: Answer) =>
-      this.press(request, answer, this.steadiness.rows.isSteady(request.approval));
+      this.#press(request, answer, this.steadiness.rows.isSteady(request.approval));
     return [
       command("approve", (target) => {
         const request = this.#requestOf(target);
@@ -74,10 +73,10 @@ export class Answers {
 
   /** An answer as a link in a notification. */
   link(request: Request, answer: Answer): Choice {
-    return { title: answer.title, choose: (isSteady) => this.press(request, answer, isSteady) };
+    return { title: answer.title, choose: (isSteady) => this.#press(request, answer, isSteady) };
   }
 
-  async press(request: Request, answer: Answer, isSteady: boolean): Promise<void> {
+  async #press(request: Request, answer: Answer, isSteady: boolean): Promise<void> {
     if (!this.steadiness.acceptsPress()) return;
     if (isSteady) await this.resolve(request, answer);
     else await this.review(request, MOVED);
@@ -107,21 +106,15 @@ export class Answers {
     }
   }
 
-  async #askInDialog(request: Request, remark: string): Promise<Answer | undefined> {
-    const show = request.outside ? vscode.window.showErrorMessage : vscode.window.showWarningMessage;
-    const question = request.outside ? "Run this OUTSIDE the walls?" : "Allow this?";
-    const answers = answersTo(request);
-    if (isForConnections(request)) answers.splice(1, 0, ALL_HOSTS);
-    const { dialogs } = this.steadiness;
-    while (this.store.approvals.has(request.approval)) {
-      dialogs.set([[request.approval, ""]]);
-      const answer = await show(remark + question, { modal: true, detail: fullText(request) }, ...answers);
-      const counts = !this.steadiness.isRepeatedPress() && dialogs.isSteady(request.approval);
-      dialogs.set([]);
-      if (!answer || counts) return answer;
-      remark = TOO_SOON;
-    }
-    return undefined;
+  #askInDialog(request: Request, remark: string): Promise<Answer | undefined> {
+    const items = answersTo(request);
+    if (isForConnections(request)) items.splice(1, 0, ALL_HOSTS);
+    return this.steadiness.ask({
+      severity: request.outside ? "Error" : "Warning",
+      message: remark + (request.outside ? "Run this OUTSIDE the walls?" : "Allow this?"),
+      detail: fullText(request),
+      items,
+    });
   }
 
   async #reviewInTab(request: Request): Promise<void> {

@@ -60,10 +60,15 @@ export function isForConnections(request: ApprovalRow): boolean {
   return request.actions.some((action) => action.kind === "connect");
 }
 
-/** The daemon's reason, for beside the subject: it begins by quoting the part that asks, which is often the whole. */
+/** A reason of the daemon's begins by quoting the part that it is about, which is often the whole of `text`. */
+export function withoutQuote(reason: string, text: string): string {
+  const quoted = `\`${text}\` `;
+  return reason.startsWith(quoted) ? `It ${reason.slice(quoted.length)}` : reason;
+}
+
+/** The daemon's reason, for beside the subject. */
 export function reason(request: ApprovalRow): string {
-  const quoted = `\`${actionsText(request)}\` `;
-  return request.reason.startsWith(quoted) ? `It ${request.reason.slice(quoted.length)}` : request.reason;
+  return withoutQuote(request.reason, actionsText(request));
 }
 
 export function requester(request: ApprovalRow): string {
@@ -123,8 +128,8 @@ export function announcement(request: Request): string {
     request.outside
       ? `⚠ OUTSIDE THE WALLS: ${who} asks to run ${what} with all your files, secrets and network.`
       : `${who} asks: ${what}${forCommand}.`,
-    request.client_reason && `The agent says: “${label(request.client_reason, 160)}”`,
     label(reason(request), 200),
+    request.client_reason && `The agent says: “${label(request.client_reason, 160)}”`,
   ];
   return sentences.filter(Boolean).join(" ");
 }

@@ -4,21 +4,25 @@ import { isDeepStrictEqual } from "node:util";
 import { type Client, type RunRow, type Undone, isShelldError } from "shelld";
 import * as vscode from "vscode";
 import { command, runOf } from "../commands";
+import type { Steadiness } from "../steadiness";
 import type { Store } from "../store";
-import { counted, label, oneLine, shorten } from "../text";
+import { counted, oneLine, shorten } from "../text";
 import { count, fileName, listed, preview } from "./describe";
 import { type Selection, changedFiles, showChanges } from "./diffs";
 
-const UNDO = "Undo";
-const SHOW = "Show Changes";
-const THE_REST = "Undo the Other Files…";
-const LATER_TOO = "Undo Back to Here…";
+const UNDO = { title: "Undo" };
+const SHOW = { title: "Show Changes" };
+const THE_REST = { title: "Undo the Other Files…" };
+const LATER_TOO = { title: "Undo Back to Here…" };
 /** The daemon's limit for one call. */
 const MAX_PATHS = 1000;
 
-export function undoCommands(person: Client, store: Store): vscode.Disposable[] {
+export function undoCommands(person: Client, store: Store, steadiness: Steadiness): vscode.Disposable[] {
   const undo = (run: RunRow, selection: Omit<Selection, "workspace">) =>
-    new Undo(person, run, store.folders.nameOf(run.workspace)).offer({ workspace: run.workspace, ...selection });
+    new Undo(person, steadiness, run, store.folders.nameOf(run.workspace)).offer({
+      workspace: run.workspace,
+      ...selection,
+    });
   return [
     command("undo", (target) => {
       const run = runOf(store, target);
@@ -34,6 +38,7 @@ export function undoCommands(person: Client, store: Store): vscode.Disposable[] 
 class Undo {
   constructor(
     private readonly person: Client,
+    private readonly steadiness: Steadiness,
     private readonly run: RunRow,
     private readonly folder: string,
   ) {}
@@ -74,14 +79,19 @@ class Undo {
   async #confirm(selection: Selection, plan: Undone, remark: string): Promise<boolean> {
     if (plan.total === 0 && !plan.repositories) {
       const detail = preview(plan) || "The files are already as they were before.";
-      await vscode.window.showInformationMessage("There is nothing to undo.", { modal: true, detail });
+      await this.steadiness.ask({ severity: "Information", message: "There is nothing to undo.", detail, items: [] });
       return false;
     }
     const question = selection.since
       ? `Undo ${counted(plan.runs.length, "command")}, back to before this one?`
       : "Undo this command?";
     const detail = `${this.#heading()}\n\n${preview(plan)}\n\nLater edits are kept, and the undo can be undone.`;
-    const answer = await vscode.window.showWarningMessage(remark + question, { modal: true, detail }, UNDO, SHOW);
+    const answer = await this.steadiness.ask({
+      severity: "Warning",
+      message: remark + question,
+      detail,
+      items: [UNDO, SHOW],
+    });
     if (answer === SHOW) await showChanges(this.person, selection, this.run);
     return answer === UNDO;
   }
@@ -102,14 +112,14 @@ class Undo {
       `These were changed again afterwards, and going back would lose that:\n${listed(names).join("\n")}`,
     ].join("\n\n");
     const message = "Nothing was undone, because later edits conflict with it.";
-    const answer = await vscode.window.showWarningMessage(message, { modal: true, detail }, ...choices, SHOW);
+    const answer = await this.steadiness.ask({ severity: "Warning", message, detail, items: [...choices, SHOW] });
     if (answer === SHOW) await showChanges(this.person, selection, this.run);
     if (answer === THE_REST) await this.offer({ ...selection, paths: others });
     if (answer === LATER_TOO) await this.offer({ workspace: selection.workspace, since: this.run.run });
   }
 
   #heading(): string {
-    return `In ${label(this.folder)}: ${oneLine(shorten(this.run.command, 200))}`;
+    return `In ${oneLine(this.folder)}: ${oneLine(shorten(this.run.command, 200))}`;
   }
 }
 

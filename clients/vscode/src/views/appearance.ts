@@ -1,6 +1,7 @@
 /** The words, icon and colour for where a command or a session stands. */
 
 import type { RunRow, SessionRow } from "shelld";
+import { withoutQuote } from "../approvals/describe";
 import { duration } from "../text";
 
 export interface Appearance {
@@ -64,7 +65,12 @@ export function runAppearance(run: RunRow, session?: SessionRow): Appearance {
     case "approved":
       return { words: "approved", icon: "clock", detail: "the agent has yet to start it" };
     case "denied":
-      return { words: `denied${decider(run)}`, icon: "circle-slash", colour: FAILURE, detail: run.reason };
+      return {
+        words: `denied${decider(run)}`,
+        icon: "circle-slash",
+        colour: FAILURE,
+        detail: run.reason && withoutQuote(run.reason, run.command),
+      };
     case "expired":
       return { words: "not run", icon: "circle-slash", colour: FADED, detail: whyNotRun(run) };
     case "running":

@@ -72,7 +72,7 @@ export class Rows {
     const notes = [
       !hasFailed && appearance.words,
       changes && count(changes),
-      run.outside && "outside the walls",
+      run.outside && run.started_at !== undefined && "outside the walls",
       run.blocked && "blocked by the walls",
       appearance.detail,
       formatTime(run.started_at ?? run.requested_at),

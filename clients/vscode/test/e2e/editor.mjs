@@ -34,6 +34,7 @@ const SETTINGS = {
   // A tooltip could cover what is clicked next.
   "workbench.hover.delay": 3_600_000,
   "git.enabled": false,
+  "remote.autoForwardPorts": false,
 };
 
 function write(file, text) {

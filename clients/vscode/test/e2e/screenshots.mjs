@@ -61,7 +61,8 @@ try {
   await editor.drive("command", "shelld.groupBySession");
   await ui.row("Single commands").waitFor();
   await photograph("outside");
-  await ui.review(ui.open(ui.row("docker compose")));
+  await ui.open(ui.row("docker compose"));
+  await ui.dialog.waitFor();
   await photograph("review");
   await ui.confirm("Deny");
   await ui.answer("git reset", "Deny");

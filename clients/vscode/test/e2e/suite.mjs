@@ -104,6 +104,7 @@ async function reset() {
   }
   await ui.waitForSidebar("No shell is open");
   await ui.statusBarCount.waitFor({ state: "hidden" });
+  await ui.notification("asks").first().waitFor({ state: "detached" });
   for (const name of ["clearAll", "hideList"]) await editor.drive("command", `notifications.${name}`);
 }
 

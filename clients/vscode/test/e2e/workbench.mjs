@@ -79,16 +79,10 @@ export class Workbench {
     await this.page.keyboard.press("Enter");
   }
 
-  confirm(button) {
-    return this.dialog.getByRole("button", { name: button, exact: true }).click();
-  }
-
-  /** Opens a request's dialog, and gives its text once a person could have read it. */
-  async review(opening) {
-    await opening;
+  async confirm(button) {
     await this.dialog.waitFor();
     await this.editor.atRest();
-    return this.dialog.innerText();
+    await this.dialog.getByRole("button", { name: button, exact: true }).click();
   }
 
   chatButton(name) {
@@ -108,18 +102,24 @@ export class Workbench {
 
   /** A notification's link or button, once it has stopped moving. */
   async choice(text, title) {
-    await this.openNotifications();
     const name = new RegExp(`^${title.replaceAll(" ", "\\s")}$`);
-    const choice = this.notification(text).locator("a", { hasText: name });
-    await choice.waitFor();
+    const choice = (await this.find(text)).locator("a", { hasText: name });
     await this.editor.atRest();
     return choice;
   }
 
-  async openNotifications() {
-    const centre = this.page.locator(".notifications-center.visible");
-    if (await centre.isHidden()) await this.page.locator('[id="status.notifications"]').click();
-    await centre.waitFor();
+  openNotifications() {
+    return this.editor.drive("command", "notifications.showList");
+  }
+
+  /** Opens the notification centre until it has this one, since it closes whenever it becomes empty. */
+  async find(text) {
+    const found = this.page.locator(".notifications-center.visible .notification-list-item", { hasText: text });
+    await until(`the notification ${text}`, async () => {
+      await this.openNotifications();
+      return found.first().isVisible();
+    });
+    return found;
   }
 
   /** The notifications about requests, those whose toast has gone too. */

@@ -27,8 +27,7 @@ test("answers only one row at a double click", async () => {
 test("answers only one notification at a double click", async () => {
   await ignored().waitFor({ state: "hidden" });
   for (const name of ["a", "b"]) await ask(`touch note-${name}`);
-  await ui.openNotifications();
-  await ui.notification("note-b").waitFor();
+  await ui.find("note-b");
   // The newest is on top, and drops into the place of the one below it.
   const link = await ui.choice("note-a", "Allow Once");
   await clickTwice(link, () => ui.notification("note-a").waitFor({ state: "detached" }));
@@ -47,11 +46,10 @@ test("keeps a request's row in place when another arrives", async () => {
 });
 
 test("asks again about a notification that has only just come, and takes no held key for an answer", async () => {
-  await ui.openNotifications();
   await editor.atRest();
   // The page clicks by itself, so that the click is as early on a slow machine.
   const clicking = ui.page.waitForFunction(`(link => (link?.click(), link))(
-    document.querySelector('.notifications-center a[href^="command:shelld"]'))`);
+    document.querySelector('.notification-list-item a[href^="command:shelld"]'))`);
   await ask("touch sudden");
   await clicking;
   await ui.dialog.getByText("your click answered nothing").waitFor();

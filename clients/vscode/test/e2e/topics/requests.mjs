@@ -6,7 +6,7 @@ test("notifies of another agent's request, counts it, and saves a wider answer",
   const call = otherAgent("--reason", "It marks the end.", "touch shared");
   await ui.statusBarCount.getByText("1 to approve").waitFor();
   await until("one notification", async () => (await ui.notified()).length === 1);
-  assert.match((await ui.notified())[0], /^shellctl in shop asks: “touch shared”.*It marks the end\..*need a look/);
+  assert.match((await ui.notified())[0], /^shellctl in shop asks: “touch shared”.*need a look.*It marks the end\./);
   await ui.answer("touch shared", "Allow Once");
   assert.equal((await call).code, 0);
   await ui.statusBarCount.waitFor({ state: "hidden" });
@@ -47,7 +47,7 @@ test("approves nothing for a caller of its commands", async () => {
 test("shows a request as plain text, and a long one whole before it can be allowed", async () => {
   const command = "touch '[a](command:x) $(check) <b>c</b> \u202e'";
   const call = otherAgent(command);
-  await ui.openNotifications();
+  await ui.find("touch '[a]");
   for (const element of [
     ui.notification("touch '[a]").locator(".notification-list-item-message"),
     ui.row("touch '[a]").locator(".label-name"),
@@ -55,14 +55,14 @@ test("shows a request as plain text, and a long one whole before it can be allow
     assert.ok((await element.innerText()).replaceAll("\u200b", "").includes(command.replace("\u202e", "\\u{202e}")));
     assert.equal(await element.locator("a[href*='command:x'], b, .codicon").count(), 0);
   }
-  assert.ok((await ui.review(ui.statusBarCount.click())).includes(command.replace("\u202e", "\\u{202e}")));
+  await ui.statusBarCount.click();
+  assert.ok((await ui.dialog.innerText()).includes(command.replace("\u202e", "\\u{202e}")));
   assert.equal(await ui.dialog.locator(".dialog-message-container").locator("a, b, .codicon").count(), 0);
   await ui.confirm("Deny");
   await call;
 
   const long = otherAgent(`echo${" padding".repeat(130)} tail\ntouch long`);
-  await ui.openNotifications();
-  await ui.notification("padding").waitFor();
+  await ui.find("padding");
   assert.deepEqual(await ui.notification("padding").locator("a[href], .monaco-button").allInnerTexts(), [
     "Review…",
     "Deny",
@@ -77,7 +77,7 @@ test("shows a request as plain text, and a long one whole before it can be allow
 
 test("takes back a notification when its request ends, and says who denied it and why", async () => {
   const approval = await ask("touch '[unclosed'");
-  await ui.openNotifications();
+  await ui.find("unclosed");
   const links = ui.notification("unclosed").locator("a[href]");
   assert.match(await links.first().innerText(), /^Allow\sOnce$/);
   await person.call("approval.resolve", { approval, decision: "deny", reason: "Not today." });

@@ -7,6 +7,8 @@ test("keeps long commands and what waits at the top, through 200 others and a re
   const ending = await run("sh greet.sh ends-before", { workspace });
   const { session } = await agent.create({ workspace, name: "slow", base_env: editor.env });
   await run("sleep 600", { session, wait_ms: 0 });
+  await ui.act(ui.session("slow"), "Open in Terminal");
+  await ui.line("$ sleep 600").waitFor();
   const waiting = await run("sh greet.sh waits");
   await ask("touch buried");
   const busy = await agent.create({ workspace, base_env: editor.env });
@@ -15,9 +17,7 @@ test("keeps long commands and what waits at the top, through 200 others and a re
   const top = [/touch buried/, /waits.*waiting for input/, /sleep 600.*running/, /ends-before.*exit 0/, /echo 209/];
   await ui.waitForTopRows(...top);
 
-  await ui.act(ui.session("slow"), "Open in Terminal");
-  await until("the terminal", async () => (await editor.drive("terminalNames")).length === 1);
-  await ui.line("detach").waitFor();
+  await editor.atRest();
   await editor.reload();
   await editor.drive("command", "shelld.runs.focus");
   await ui.waitForTopRows(...top);

@@ -40,7 +40,8 @@ test("confines a folder, and shows what wants to get past its walls", async (con
   const notification = ui.notification("⚠ OUTSIDE THE WALLS");
   await notification.waitFor();
   assert.deepEqual(await notification.locator("a[href]").allInnerTexts(), ["Deny"]);
-  assert.match(await ui.review(ui.act(row, "Approve Once")), /Run this OUTSIDE the walls\?/);
+  await ui.act(row, "Approve Once");
+  assert.match(await ui.dialog.innerText(), /Run this OUTSIDE the walls\?/);
   await ui.confirm("Deny");
 
   const server = http.createServer((_, response) => response.end("served\n")).listen(0, "127.0.0.1");
