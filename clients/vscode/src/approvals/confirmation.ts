@@ -141,11 +141,9 @@ export class Confirmations {
     const id = randomBytes(8).toString("base64url");
     const ticket: Ticket = { request, isInChat: chat !== undefined, stage: "issued" };
     this.#tickets.set(id, ticket);
+    const invoked = vscode.lm.invokeTool(TOOL, { input: { id }, toolInvocationToken: chat }, callEnded);
     try {
-      await Promise.race([
-        vscode.lm.invokeTool(TOOL, { input: { id }, toolInvocationToken: chat }, callEnded),
-        cancellation(callEnded),
-      ]);
+      await Promise.race([invoked, cancellation(callEnded)]);
     } catch (error) {
       if (!(error instanceof Error && error.name === "Canceled")) throw error;
     } finally {
@@ -153,7 +151,12 @@ export class Confirmations {
     }
     // The next confirmation takes this one's place at once, however this one has ended.
     const isRepeated = this.steadiness.isRepeatedPress();
-    if (callEnded.isCancellationRequested || signal.aborted) return undefined;
+    if (callEnded.isCancellationRequested || signal.aborted) {
+      // A dialog stays until it is answered, and only then makes way for the next.
+      const notePress = () => this.steadiness.isRepeatedPress();
+      void invoked.then(notePress, notePress);
+      return undefined;
+    }
     if (!isRepeated && ticket.stage === "confirmed" && !confirmsEverything()) return ONCE;
     if (!isRepeated && ticket.stage === "shown") return DENY;
     this.log.info(`No person had time to read request ${request.approval}.`);

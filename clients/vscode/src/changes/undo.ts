@@ -19,7 +19,7 @@ const MAX_PATHS = 1000;
 
 export function undoCommands(person: Client, store: Store, steadiness: Steadiness): vscode.Disposable[] {
   const undo = (run: RunRow, selection: Omit<Selection, "workspace">) =>
-    new Undo(person, steadiness, run, store.folders.nameOf(run.workspace)).offer({
+    new Undo(person, store, steadiness, run).offer({
       workspace: run.workspace,
       ...selection,
     });
@@ -38,9 +38,9 @@ export function undoCommands(person: Client, store: Store, steadiness: Steadines
 class Undo {
   constructor(
     private readonly person: Client,
+    private readonly store: Store,
     private readonly steadiness: Steadiness,
     private readonly run: RunRow,
-    private readonly folder: string,
   ) {}
 
   async offer(selection: Selection): Promise<void> {
@@ -106,7 +106,7 @@ class Undo {
     const choices = [];
     // A second conflict among the other files would only lead back here.
     if (others.length > 0 && others.length <= MAX_PATHS && !selection.paths) choices.push(THE_REST);
-    if (!selection.since && !selection.paths) choices.push(LATER_TOO);
+    if (!selection.since && !selection.paths && this.#hasLaterChanges()) choices.push(LATER_TOO);
     const detail = [
       this.#heading(),
       `These were changed again afterwards, and going back would lose that:\n${listed(names).join("\n")}`,
@@ -118,8 +118,14 @@ class Undo {
     if (answer === LATER_TOO) await this.offer({ workspace: selection.workspace, since: this.run.run });
   }
 
+  #hasLaterChanges(): boolean {
+    const { workspace, requested_at } = this.run;
+    const isLater = (run: RunRow) => run.workspace === workspace && run.requested_at > requested_at;
+    return [...this.store.runs.values()].some((run) => isLater(run) && run.changes);
+  }
+
   #heading(): string {
-    return `In ${oneLine(this.folder)}: ${oneLine(shorten(this.run.command, 200))}`;
+    return `In ${oneLine(this.store.folders.nameOf(this.run.workspace))}: ${oneLine(shorten(this.run.command, 200))}`;
   }
 }
 

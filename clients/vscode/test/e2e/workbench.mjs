@@ -85,6 +85,26 @@ export class Workbench {
     await this.dialog.getByRole("button", { name: button, exact: true }).click();
   }
 
+  /**
+   * Clicks a target, or presses Enter on it, in the first frame in which it is inside something with this text. The page
+   * does that by itself, so it is as early on a slow machine.
+   */
+  async pounce(how, container, text, target) {
+    const act = ([how, container, text, target]) => {
+      const { document, KeyboardEvent } = globalThis;
+      const holder = [...document.querySelectorAll(container)].find((element) => element.textContent.match(text));
+      const element = holder?.querySelector(target);
+      if (how === "click") element?.click();
+      else element?.dispatchEvent(new KeyboardEvent("keydown", { key: "Enter", keyCode: 13, bubbles: true }));
+      return Boolean(element);
+    };
+    await this.page.waitForFunction(act, [how, container, text, target]);
+  }
+
+  enterAtOnceIn(dialogText) {
+    return this.pounce("enter", ".monaco-dialog-box", dialogText, ".monaco-button:focus");
+  }
+
   chatButton(name) {
     return this.page.locator(".interactive-session .monaco-button", { hasText: name });
   }

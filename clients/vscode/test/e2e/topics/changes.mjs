@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { until } from "../editor.mjs";
-import { editor, exists, file, run, test, ui, write } from "../suite.mjs";
+import { editor, exists, file, folder, person, run, test, ui, write } from "../suite.mjs";
 
 const numbers = (count) => Array.from({ length: count }, (_, index) => `line ${index + 1}\n`).join("");
 const read = (name) => fs.readFileSync(file(name), "utf8");
@@ -94,4 +95,23 @@ test("explains a conflict, and undoes the other files across a restart of the da
   await ui.confirm("Undo");
   await until("the undo", () => read("calm.txt") === "first\n");
   assert.equal(read("clash.txt"), "third\n");
+});
+
+test("offers to go back past a later commit that is in the way", async () => {
+  const workspace = folder("project");
+  const git = (...args) => execFileSync("git", args, { cwd: workspace, env: editor.env, encoding: "utf8" });
+  const commit = (name) => `echo 1 > ${name} && git add . && git commit -qm ${name}`;
+  git("init", "-q");
+  for (const key of ["user.name", "user.email"]) git("config", key, "test");
+  git("commit", "-q", "--allow-empty", "-m", "start");
+  await editor.drive("setOtherFolders", [workspace]);
+  for (const name of ["one", "two"]) await person.run({ workspace, command: commit(name), base_env: editor.env });
+  await ui.row("echo 1 > two", "1 file and git's state").waitFor();
+  await ui.act(ui.row("echo 1 > one"), "Undo…");
+  assert.match(await dialogText("later edits conflict"), /git's own state/);
+  await ui.confirm("Undo Back to Here…");
+  assert.match(await dialogText("Undo 2 commands"), /Remove one\nRemove two\nPut back HEAD/);
+  await ui.confirm("Undo");
+  await ui.row("project › undo since", "2 files").waitFor();
+  assert.equal(git("log", "--format=%s") + git("status", "--short"), "start\n");
 });

@@ -87,9 +87,7 @@ test("takes a second press of Enter for no answer to the next confirmation", asy
   await shown();
   const second = tool("run", { command: "touch two" });
   await shown(1);
-  await ui.page.keyboard.press("Enter");
-  await ui.dialog.getByText("touch two").waitFor();
-  await ui.page.keyboard.press("Enter");
+  await Promise.all([ui.enterAtOnceIn("touch two"), ui.page.keyboard.press("Enter")]);
   assert.match(await first, /exit code 0/);
   await ui.answer("touch two", "Deny");
   assert.match(await second, /^Denied/);
