@@ -35,6 +35,17 @@ impl Attributes {
         }
     }
 
+    /// Whether a further sequence, with parameters of this length, can be added without the loss of any.
+    pub fn is_sure_to_hold(&self, params_length: usize) -> bool {
+        let length = params_length + "\x1b[m".len();
+        let fits = |attributes: &Self| attributes.length + length <= CAPACITY;
+        fits(self) || {
+            let mut compacted = self.clone();
+            compacted.drop_replaced_colours();
+            fits(&compacted)
+        }
+    }
+
     fn has_room_for(&self, sequence: &[u8]) -> bool {
         self.length + sequence.len() <= CAPACITY
     }
@@ -69,7 +80,7 @@ impl Attributes {
     }
 }
 
-fn starts_with_reset(sequence: &[u8]) -> bool {
+pub(crate) fn starts_with_reset(sequence: &[u8]) -> bool {
     matches!(sequence[2..], [b'm', ..] | [b'0', b'm' | b';', ..] | [b'0', b'0', b'm' | b';', ..])
 }
 

@@ -104,12 +104,26 @@ pub(crate) fn unfinished_character_length(bytes: &[u8]) -> usize {
     0
 }
 
+/// How many bytes at the beginning are printable ASCII.
+#[inline]
+fn printable_ascii_length(bytes: &[u8]) -> usize {
+    let (blocks, rest) = bytes.as_chunks::<16>();
+    for (index, block) in blocks.iter().enumerate() {
+        // The compiler checks a whole block at once. The result has a set byte for each byte that is not printable.
+        let flags = u128::from_le_bytes(block.map(|byte| u8::from(!is_printable_ascii(byte))));
+        if flags != 0 {
+            return index * block.len() + flags.trailing_zeros() as usize / 8;
+        }
+    }
+    bytes.len() - rest.len() + rest.iter().take_while(|&&byte| is_printable_ascii(byte)).count()
+}
+
+#[inline]
 fn lex_text(bytes: &[u8]) -> Option<(Kind, usize)> {
     let limit = bytes.len().min(MAX_TEXT_BYTES);
     let mut length = 0;
     while length < limit {
-        let printable_length = bytes[length..limit].iter().position(|&byte| !is_printable_ascii(byte));
-        length += printable_length.unwrap_or(limit - length);
+        length += printable_ascii_length(&bytes[length..limit]);
         if length == limit || bytes[length].is_ascii() {
             break;
         }

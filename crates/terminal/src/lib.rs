@@ -21,6 +21,7 @@ mod log;
 mod marks;
 mod mask;
 mod page;
+mod plain_lines;
 mod queries;
 mod reader;
 mod screen;

@@ -11,6 +11,7 @@ use crate::Log;
 use crate::lexer::{BEL, ESC, Kind, MAX_STRING_BYTES, is_continuation, lex, lex_complete, unfinished_character_length};
 use crate::marks::{MAX_MARK_BYTES, decode_note};
 use crate::mask::{Ahead, Spans};
+use crate::plain_lines::PlainLines;
 
 /// Reads start small, since most ranges and pages are, and double up to the largest.
 const FIRST_READ_BYTES: u64 = 4 << 10;
@@ -181,6 +182,26 @@ impl<'a> Reader<'a> {
         let length = memchr::memchr(ESC, rest).unwrap_or_else(|| rest.len() - unfinished_character_length(rest));
         self.index += length;
         Ok(&rest[..length])
+    }
+
+    /// Takes the next lines, up to a buffer of them, if they are plain and hold no secret.
+    pub fn take_plain_lines(&mut self) -> io::Result<Option<PlainLines>> {
+        let start = self.offset();
+        if self.note_end.is_some() || !self.range.contains(&start) {
+            return Ok(None);
+        }
+        if self.buffer.len() - self.index < LARGEST_READ_BYTES as usize / 4 {
+            self.fill()?;
+        }
+        let mut end = (start + LARGEST_READ_BYTES).min(self.buffer_offset + self.buffer.len() as u64);
+        if let Some(spans) = &mut self.spans {
+            end = end.min(spans.plain_until(start)?);
+        }
+        let lines = PlainLines::take(&self.buffer[self.index..][..(end - start) as usize], start, self.log.nonce);
+        if let Some(lines) = &lines {
+            self.index += (lines.range.end - start) as usize;
+        }
+        Ok(lines)
     }
 
     fn offset(&self) -> u64 {

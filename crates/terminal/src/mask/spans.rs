@@ -85,6 +85,14 @@ impl<'a> Spans<'a> {
         })
     }
 
+    /// How far from `position` on it is known that nothing is secret.
+    pub fn plain_until(&mut self, position: u64) -> io::Result<u64> {
+        Ok(match self.ahead(position)? {
+            Ahead::Plain { until } => until.min(self.block_end),
+            Ahead::Secret { .. } | Ahead::Unfinished => position,
+        })
+    }
+
     /// The placeholder of the secret that is ahead.
     pub fn placeholder(&self) -> &str {
         self.spans.front().map_or("", |span| &span.placeholder)

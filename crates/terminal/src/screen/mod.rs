@@ -5,6 +5,7 @@
 //! no such point comes, as under a program that only updates parts of its screen, the model is kept and fed in
 //! batches, before the log can be trimmed.
 
+mod cell_updates;
 mod full_frames;
 mod model;
 mod panics;

@@ -8,9 +8,11 @@ use std::num::NonZeroU16;
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::cell_updates::CellUpdates;
 use super::panics::catch_panic;
 use super::{RepaintPoint, Snapshot};
 use crate::Log;
+use crate::attributes::starts_with_reset;
 use crate::lexer::{Csi, Kind, is_alternate_mode};
 use crate::reader::{Reader, Token, Unfinished};
 use crate::settings::{AUTOWRAP, CursorPosition, FOCUS_EVENTS, ORIGIN, SAVE_CURSOR, Settings};
@@ -19,19 +21,24 @@ use crate::text::{TAB_COLS, columns};
 /// Characters that vt100 mishandles, and substitutes of the same width that it is given instead. It widens a cell for
 /// U+FE0F, which can make it panic, and it drops U+FFFD.
 const SUBSTITUTES: [(char, &str); 2] = [('\u{fe0f}', "\u{e01ef}"), ('\u{fffd}', "\u{10fffd}")];
+/// Drawing gathered updates has a cost of its own, so it is done at most once in this many tokens.
+const TOKENS_BETWEEN_GATHERINGS: usize = 64;
 
 pub(crate) struct Model {
     parser: vt100::Parser,
     settings: Settings,
     offset: u64,
     last_character: Option<char>,
+    /// vt100 may have restored attributes with a saved cursor, so that those in `settings` are not the real ones.
+    has_restored_attributes: bool,
 }
 
 impl Model {
     pub(super) fn new(point: &RepaintPoint) -> Self {
         let settings = point.settings.clone();
         let parser = blank_parser(&settings);
-        let mut model = Self { parser, settings, offset: point.offset, last_character: None };
+        let mut model =
+            Self { parser, settings, offset: point.offset, last_character: None, has_restored_attributes: false };
         model.jump_to(point);
         model
     }
@@ -85,11 +92,58 @@ impl Model {
     }
 
     fn apply_all(&mut self, reader: &mut Reader) -> io::Result<()> {
-        while let Some(token) = reader.next()? {
+        let mut updates = None;
+        let mut tokens_to_wait = 0;
+        let result = loop {
+            let token = match reader.next() {
+                Ok(Some(token)) => token,
+                other => break other.map(drop),
+            };
             self.offset = token.end();
+            if tokens_to_wait > 0 {
+                tokens_to_wait -= 1;
+            } else if self.gather(&token, &mut updates) {
+                continue;
+            } else if let Some(updates) = updates.take() {
+                self.draw(updates);
+                tokens_to_wait = TOKENS_BETWEEN_GATHERINGS;
+            }
             self.apply(&token);
+        };
+        if let Some(updates) = updates {
+            self.draw(updates);
         }
-        Ok(())
+        result
+    }
+
+    /// Gives false if the token has yet to be applied, after any `updates`.
+    #[inline]
+    fn gather(&mut self, token: &Token, updates: &mut Option<CellUpdates>) -> bool {
+        if updates.is_none() && !self.has_restored_attributes && !self.settings.attributes.is_partial {
+            *updates = CellUpdates::begin(token, &self.settings);
+        }
+        let Some(updates) = updates else { return false };
+        // Programs hide the cursor, or hold the picture, around each batch of updates. Neither touches a cell.
+        if matches!(token.bytes, b"\x1b[?25l" | b"\x1b[?25h" | b"\x1b[?2026h" | b"\x1b[?2026l") {
+            self.apply(token);
+            return true;
+        }
+        if !updates.gather(token, &self.settings) {
+            return false;
+        }
+        self.settings.apply(token);
+        if token.kind == Kind::Text {
+            self.last_character = token.text().chars().next_back();
+        }
+        true
+    }
+
+    fn draw(&mut self, updates: CellUpdates) {
+        updates.draw(&self.settings.attributes.clone(), |piece| {
+            if catch_panic(|| self.send(piece)).is_none() {
+                self.rebuild();
+            }
+        });
     }
 
     pub fn snapshot(&mut self) -> Snapshot {
@@ -199,6 +253,7 @@ impl Model {
             self.send("\x1b[?1049h");
         } else {
             self.send("\x1b[?1049l");
+            self.has_restored_attributes = true;
             cursor = self.cursor();
         }
         self.send(&[self.settings.region_sequence(), self.move_sequence(cursor)].concat());
@@ -207,6 +262,7 @@ impl Model {
     fn apply(&mut self, token: &Token) {
         self.settings.apply(token);
         match (token.kind, token.bytes) {
+            (Kind::Escape, b"\x1b8") => self.restore_cursor(),
             (Kind::Text | Kind::Invalid, _) => self.print(token.text()),
             (Kind::Control(b'\t'), _) => self.tab(1),
             (Kind::Csi, sequence) => self.apply_csi(sequence),
@@ -257,7 +313,11 @@ impl Model {
         let csi = Csi::new(sequence);
         match (csi.prefix, csi.intermediate, csi.action) {
             (0, 0, b's') => self.send("\x1b7"),
-            (0, 0, b'u') => self.send("\x1b8"),
+            (0, 0, b'u') => self.restore_cursor(),
+            (0, 0, b'm') => {
+                self.has_restored_attributes &= !starts_with_reset(sequence);
+                self.parser.process(sequence);
+            }
             (0, 0, b'a') => self.send(&format!("\x1b[{}C", csi.count(0))),
             (0, 0, b'e') => self.send(&format!("\x1b[{}B", csi.count(0))),
             (0, 0, b'b') => self.repeat_last_character(csi.count(0)),
@@ -281,11 +341,18 @@ impl Model {
         }
     }
 
+    fn restore_cursor(&mut self) {
+        self.send("\x1b8");
+        self.has_restored_attributes = true;
+    }
+
     fn set_mode(&mut self, mode: u16, on: bool) {
         if is_alternate_mode(mode) {
             self.switch_screens();
+        } else if mode == SAVE_CURSOR && on {
+            self.send("\x1b7");
         } else if mode == SAVE_CURSOR {
-            self.send(if on { "\x1b7" } else { "\x1b8" });
+            self.restore_cursor();
         } else {
             let action = if on { 'h' } else { 'l' };
             self.send(&format!("\x1b[?{mode}{action}"));

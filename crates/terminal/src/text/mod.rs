@@ -20,7 +20,7 @@ use row::{Row, RowEnd, fitting_prefix};
 pub(crate) use row::{TAB_COLS, columns};
 use sequences::SavedCursor;
 use window::Window;
-pub(crate) use window::{Piece, Sink};
+pub(crate) use window::{Piece, Sink, overflows_window};
 
 use shelld_protocol::limits::{DEFAULT_ROWS, TERMINAL_SIDE};
 
@@ -96,6 +96,25 @@ impl Cleaner {
     /// Whether the next text would be added to the end, byte for byte.
     pub fn is_appending(&self) -> bool {
         self.row == self.window.bottom() && self.col == self.current_row().width && !self.charsets.draws_lines()
+    }
+
+    /// Whether a new line has just begun below all others, so that plain lines would be added as they are.
+    #[inline]
+    pub fn takes_plain_lines(&self) -> bool {
+        let is_on_new_row = || self.row == self.window.bottom() && self.current_row().start == self.offset;
+        // In a frame, a line of a certain length would change how a later CR is taken.
+        let is_frame_settled = self.origin.is_none() || self.program_knows_wraps;
+        let scrolls_freely = !self.alternate && self.region.is_none() && is_frame_settled;
+        self.since_text.line_feed && self.col == 0 && scrolls_freely && !self.charsets.draws_lines() && is_on_new_row()
+    }
+
+    /// Passes over plain lines that end at `offset`. The caller must go on to feed it enough to overflow the window.
+    pub fn skip_to(&mut self, offset: u64, sink: Sink) {
+        while self.window.top < self.row {
+            self.window.emit_top_row(sink);
+        }
+        self.offset = offset;
+        self.window.edit(self.row, |row| row.start = offset);
     }
 
     /// Sends `sink` the lines that could still change, as they stand.

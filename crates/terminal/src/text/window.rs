@@ -132,7 +132,7 @@ impl Window {
     }
 
     pub fn is_over_limit(&self) -> bool {
-        self.rows.len() > 1 && (self.rows.len() > MAX_WINDOW_ROWS || self.held_bytes > MAX_WINDOW_BYTES)
+        self.rows.len() > 1 && overflows_window(self.rows.len(), self.held_bytes)
     }
 
     /// Makes the top row final. It must not be the only one.
@@ -161,6 +161,10 @@ impl Window {
         let row = self.get(last);
         emit(row, row.end == RowEnd::Newline && !row.text.is_empty(), sink);
     }
+}
+
+pub(crate) fn overflows_window(rows: usize, bytes: usize) -> bool {
+    rows > MAX_WINDOW_ROWS || bytes > MAX_WINDOW_BYTES
 }
 
 fn emit(row: &Row, ends_line: bool, sink: Sink) {

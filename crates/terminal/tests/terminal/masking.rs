@@ -160,6 +160,16 @@ fn searches_and_patterns_see_the_masked_text() {
 }
 
 #[test]
+fn a_search_sees_the_masked_text_among_many_plain_lines() {
+    let filler = numbers(20_000);
+    let memory = MemoryLog::new(format!("{filler}{VALUE}\r\n{filler}{}\r\n{filler}", private_key("", "\r\n")));
+    for (pattern, count) in [(&VALUE[..5], 0), (&KEY_LINE[..9], 0), ("masked:", 2), ("(?m)^12345$", 3)] {
+        let found = masked(&memory).search(0..memory.end(), &Regex::new(pattern).unwrap(), 1, 9, 80).unwrap();
+        assert_eq!(found.matches.len(), count, "{pattern}");
+    }
+}
+
+#[test]
 fn secrets_are_masked_throughout_a_long_log() {
     let memory = MemoryLog::new(repeated(9000, |n| format!("{n}é{VALUE}")));
     let page = masked(&memory).page(0..memory.end(), &view(Format::Text, 1 << 20)).unwrap();

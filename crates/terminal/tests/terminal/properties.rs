@@ -28,6 +28,13 @@ const SETTINGS: &str =
 const ROWS: &str = "\x1b[K|ab\x1b[K|\x1b[2Kc|0123456|01234|日本語x|é─\x1b[K|\x1b[32md\x1b[K|\x1b[44m\x1b[K|e\x1b[J|f|";
 const DISTURBANCES: &str = "|||||||||||||||||||\r|\n|\r\n|\t|\x08|g|日|01234567|\x1b[1K|\x1b[1J|\x1b[2C|\x1b[2;3H|\x1b[9H|\x1b[2H|\x1bM|\
     \x1b[L|\x1b[M|\x1b[P|\x1b[@|\x1b[S|\x1b[T|\x1b[?25l|\x1b[m|\x1b[1m|\x1b[38;5;9m|\x1b[9H\n\x1b[2H|\x1b]0;title\x07";
+/// Updates to cells, and a few sequences that end a run of them.
+const UPDATES: &str = "\x1b[H|\x1b[2;3H|\x1b[3;6H|\x1b[9;9H|\x1b[2H|a|bc|é─|0123456|\r|\r\n|\x1b[K|\x1b[2C|\x1b[4G|\x1b[m|\x1b[1m|\
+    \x1b[31m|\x1b[38;2;10;20;30m|\x1b[44m|\x1b[?25l|\x1b]0;title\x07";
+const OTHER_DRAWING: &str = "日|e\u{301}|\x1b7|\x1b8|\x1b[L|\x1b[P|\x1b[1K|\x1b[J|\x1b[2;3r\x1b[H|\x1b[r\x1b[H";
+/// What plain lines hold, with few enough letters that patterns match now and then.
+const LINE_PARTS: &str = "a|b|c| |\t|é|日|\x1b[31m|\x1b[m\x1b[K|abcabcabcabcabcabcabcabc";
+const PATTERNS: &str = r"^needle$|needle|^ab$|c\s+a$|\Aneedle|needle\z|^$|^.{30}b|(?s)needle.*needle|\bb\b";
 
 fn one_of(pieces: &'static str) -> impl Strategy<Value = Vec<u8>> {
     select(pieces.split('|').map(Vec::from).collect::<Vec<_>>())
@@ -62,6 +69,24 @@ fn emulate(bytes: &[u8]) -> vt100::Parser {
     let mut parser = vt100::Parser::new(NonZeroU16::new(3).unwrap(), NonZeroU16::new(7).unwrap(), 0);
     parser.process(bytes);
     parser
+}
+
+/// What each cell looks like.
+fn cells(parser: &vt100::Parser) -> Vec<impl PartialEq + std::fmt::Debug + use<>> {
+    let appearance = |cell: &vt100::Cell| match cell.contents().trim().to_owned() {
+        blank if blank.is_empty() => (blank, None),
+        text => (text, Some((cell.fgcolor(), cell.bgcolor(), cell.bold()))),
+    };
+    (0..21).map(|at| parser.screen().cell(at / 7, at % 7).map(appearance)).collect()
+}
+
+/// Runs of plain lines, of which some are longer than a program can redraw, with anything between them.
+fn long_output() -> impl Strategy<Value = Vec<u8>> {
+    let line = (joined(one_of(LINE_PARTS), 6), one_of("\r\n|\n")).prop_map(|(text, end)| [text, end].concat());
+    let run = (vec(line, 1..4), select(vec![1, 330, 500, 1001, 2500]))
+        .prop_map(|(lines, times)| lines.concat().repeat(times));
+    let other = prop_oneof![plain_piece(), one_of(REDRAWS), one_of("needle\r\n|\x1b[999Aneedle\r\n")];
+    joined((run, joined(other, 4)).prop_map(|(run, other)| [run, other].concat()), 6)
 }
 
 fn any_output() -> impl Strategy<Value = Vec<u8>> {
@@ -170,13 +195,6 @@ proptest! {
     fn no_frame_loses_a_cell_that_still_shows(
         start in one_of("|\x1b[?1049h"), frames in vec(frame(), 1..30), chunk in 1..90usize,
     ) {
-        let cells = |parser: vt100::Parser| -> Vec<_> {
-            let appearance = |cell: &vt100::Cell| match cell.contents().trim().to_owned() {
-                blank if blank.is_empty() => (blank, None),
-                text => (text, Some((cell.fgcolor(), cell.bgcolor(), cell.bold()))),
-            };
-            (0..21).map(|at| parser.screen().cell(at / 7, at % 7).map(appearance)).collect()
-        };
         for frame in &frames {
             let memory = MemoryLog::new([&start[..], b"\x1b[HOLD\xe6\x97\xa5OLD-ROW2OLD-ROW", frame].concat());
             let screen = memory.follower((7, 3), chunk).screen(&memory.log()).unwrap();
@@ -184,8 +202,22 @@ proptest! {
             let input = String::from_utf8_lossy(&memory.bytes);
             let (row, col) = whole.screen().cursor_position();
             prop_assert_eq!((screen.cursor_row, screen.cursor_col), (row, col.min(6)), "{:?}", input);
-            prop_assert_eq!(cells(emulate(screen.ansi.as_bytes())), cells(whole), "{:?}", input);
+            prop_assert_eq!(cells(&emulate(screen.ansi.as_bytes())), cells(&whole), "{:?}", input);
         }
+    }
+
+    #[test]
+    fn gathered_updates_draw_what_single_ones_do(
+        bytes in joined(prop_oneof![30 => one_of(UPDATES), 1 => one_of(OTHER_DRAWING)], 200),
+    ) {
+        // A saved cursor would be lost at a clear, and a first one keeps frames from counting.
+        let memory = MemoryLog::new([b"\x1b7", &bytes[..], b"z"].concat());
+        let screen = memory.screen((7, 3));
+        let whole = emulate(&memory.bytes);
+        let (row, col) = whole.screen().cursor_position();
+        let input = String::from_utf8_lossy(&memory.bytes);
+        prop_assert_eq!((screen.cursor_row, screen.cursor_col), (row, col.min(6)), "{:?}", input);
+        prop_assert_eq!(cells(&emulate(screen.ansi.as_bytes())), cells(&whole), "{:?}", input);
     }
 
     #[test]
@@ -206,5 +238,22 @@ proptest! {
             (follower.screen(&log).unwrap(), Modes { unfinished_line: false, ..follower.modes() })
         });
         prop_assert_eq!(first, second);
+    }
+}
+
+proptest! {
+    #![proptest_config(Config { cases: 48, rng_seed: RngSeed::Fixed(7711), failure_persistence: None, ..Config::default() })]
+
+    #[test]
+    fn passing_over_plain_lines_changes_no_search(
+        bytes in long_output(), pattern in one_of(PATTERNS), context in 0..3usize, cols in select(vec![7, 80]),
+    ) {
+        let memory = MemoryLog::new(bytes);
+        let pattern = str::from_utf8(&pattern).unwrap();
+        let search = |pattern: String| {
+            memory.log().search(0..memory.end(), &Regex::new(&pattern).unwrap(), context, 40, cols).unwrap()
+        };
+        // A pattern with `\A` is given every line by itself, even if that part of it can never match.
+        prop_assert_eq!(search(format!("(?m){pattern}")), search(format!(r"(?m){pattern}|\Anever")));
     }
 }

@@ -2,18 +2,18 @@
 //!
 //! A pattern sees one line at a time. An endless line is searched in overlapping chunks and gives one match at most.
 
+mod skim;
+
 use std::borrow::Cow;
-use std::cell::Cell;
 use std::collections::VecDeque;
 use std::io;
 use std::ops::Range;
 
 use regex::Regex;
-use shelld_protocol::Format;
 use shelld_protocol::limits::OUTPUT_BYTES;
 
+use crate::Log;
 use crate::text::Piece;
-use crate::{Log, View};
 
 /// The most of one line that is searched at once.
 const CHUNK_BYTES: usize = 64 << 10;
@@ -49,6 +49,7 @@ pub struct SearchMatch {
 
 impl Log<'_> {
     /// The first `max_matches` lines of `range` that match, each with `context` lines on both sides.
+    /// In `pattern`, `^` and `$` must match at each line.
     pub fn search(
         &self,
         range: Range<u64>,
@@ -59,18 +60,12 @@ impl Log<'_> {
     ) -> io::Result<SearchResult> {
         let results = Results { context: context.min(MAX_CONTEXT_LINES), max_matches, ..Results::default() };
         let mut search = Search { log: *self, pattern, line: Line::default(), results };
-        let view = View { format: Format::Text, max_bytes: 0, complete: false, cols };
-        let is_done = Cell::new(false);
-        let sink = &mut |piece: Piece| {
-            search.feed(&piece);
-            is_done.set(search.results.is_complete());
-        };
-        let end = self.stream(range, &view, |_| is_done.get(), sink)?;
+        let end = search.skim(range, cols)?;
         if search.line.start.is_some() {
             search.end_line();
         }
         let Results { matches, next_match, .. } = search.results;
-        Ok(SearchResult { matches, cursor: next_match.unwrap_or(end.cursor), more: next_match.is_some() })
+        Ok(SearchResult { matches, cursor: next_match.unwrap_or(end), more: next_match.is_some() })
     }
 }
 
@@ -203,7 +198,11 @@ struct Results {
 impl Results {
     /// Whether there is no room for another match, and the last one has all of its context.
     fn is_complete(&self) -> bool {
-        self.next_match.is_some() && self.matches.last().is_none_or(|last| last.after.len() == self.context)
+        self.next_match.is_some() && !self.lacks_context_after()
+    }
+
+    fn lacks_context_after(&self) -> bool {
+        self.matches.last().is_some_and(|last| last.after.len() < self.context)
     }
 
     /// Adds a line to each match that still lacks context after it.
