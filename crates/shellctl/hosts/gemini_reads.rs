@@ -42,7 +42,7 @@ fn stays_within(word: &str, cwd: &Path) -> bool {
         return false;
     }
     // A link may lead out of the folder.
-    match (shelld_os::canonicalize(&cwd.join(path)), shelld_os::canonicalize(cwd)) {
+    match (shelld_os::canonicalize(cwd.join(path)), shelld_os::canonicalize(cwd)) {
         (Ok(target), Ok(folder)) => target.starts_with(folder),
         _ => true,
     }
