@@ -1,6 +1,7 @@
 //! The `shelld` program, which is the daemon. It also has these internal verbs, which are no part of the API:
 //!
-//! - `keep FOLDER` is the keeper that the daemon starts for each session.
+//! - `keep FOLDER` is the keeper that the daemon starts for each session. On Linux it starts `keep-each FOLDER` once,
+//!   and each keeper is a copy of that.
 //! - `ward FOLDER` is the warden of a workspace's cell, and `try-walls FOLDER` finds out whether one can be built.
 //! - `inspect`, `verify-policy FILE` and `trust FOLDER PROFILE` read and edit the daemon's files for `shellctl`.
 //!   `inspect-walls FOLDER` tells it whether the policy wants a workspace confined.
@@ -36,6 +37,8 @@ fn main() -> ExitCode {
         [flag] if flag == "--version" || flag == "-V" => report(Ok(format!("shelld {}", shelld_protocol::VERSION))),
         [flag] if flag == "--help" || flag == "-h" => report(Ok(USAGE.to_owned())),
         [verb, folder] if verb == "keep" => shelld_keeper::main(folder.as_ref()),
+        #[cfg(target_os = "linux")]
+        [verb, sessions] if verb == "keep-each" => shelld_keeper::template_main(sessions.as_ref()),
         [verb, folder] if verb == "ward" => shelld_cell::warden_main(folder.as_ref()),
         [verb, folder] if verb == "try-walls" => {
             report(shelld_cell::try_walls(folder.as_ref()).map(|()| String::new()))

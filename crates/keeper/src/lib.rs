@@ -14,6 +14,8 @@ mod input;
 mod keeper;
 pub mod log;
 mod output;
+#[cfg(target_os = "linux")]
+mod template;
 #[cfg(unix)]
 mod unix;
 #[cfg(windows)]
@@ -23,6 +25,8 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
+#[cfg(target_os = "linux")]
+pub use template::template_main;
 #[cfg(unix)]
 use unix as system;
 #[cfg(windows)]
@@ -44,6 +48,9 @@ pub fn main(folder: &Path) -> ExitCode {
     match keeper::Keeper::open(folder) {
         Ok(keeper) => {
             let _ = writeln!(io::stdout());
+            // A copy of the template has the template's pipes to the daemon.
+            #[cfg(target_os = "linux")]
+            let _ = shelld_os::unix::release_stdin_and_stdout();
             keeper.run();
             ExitCode::SUCCESS
         }

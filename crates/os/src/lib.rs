@@ -35,7 +35,7 @@ pub use workspace::{
     Checkout, DirectCalls, FileCalls, checkouts, is_repository, workspace_root, workspace_root_of_canonical,
 };
 
-pub use system::continue_child;
+pub use system::continue_descendant;
 pub use system::duplex::Duplex;
 pub use system::files::{create_private_dir, has_one_name, is_executable, private_file, read_at};
 pub use system::ipc;

@@ -107,12 +107,16 @@ pub(crate) fn unfinished_character_length(bytes: &[u8]) -> usize {
 /// How many bytes at the beginning are printable ASCII.
 #[inline]
 fn printable_ascii_length(bytes: &[u8]) -> usize {
-    let (blocks, rest) = bytes.as_chunks::<16>();
-    for (index, block) in blocks.iter().enumerate() {
-        // The compiler checks a whole block at once. The result has a set byte for each byte that is not printable.
-        let flags = u128::from_le_bytes(block.map(|byte| u8::from(!is_printable_ascii(byte))));
-        if flags != 0 {
-            return index * block.len() + flags.trailing_zeros() as usize / 8;
+    const EACH_BYTE: u64 = u64::from_le_bytes([1; 8]);
+    let (words, rest) = bytes.as_chunks::<8>();
+    for (index, word) in words.iter().enumerate() {
+        // This checks eight bytes at once. Each step sets the top bit of some bytes, and none before the first of those.
+        let word = u64::from_le_bytes(*word);
+        let below_space = word.wrapping_sub(EACH_BYTE * 0x20);
+        let from_delete = word.wrapping_add(EACH_BYTE) | word;
+        let top_bits = (below_space | from_delete) & (EACH_BYTE * 0x80);
+        if top_bits != 0 {
+            return index * 8 + top_bits.trailing_zeros() as usize / 8;
         }
     }
     bytes.len() - rest.len() + rest.iter().take_while(|&&byte| is_printable_ascii(byte)).count()
@@ -288,4 +292,19 @@ fn parse_leading_digits(bytes: &[u8]) -> u16 {
 
 pub(crate) fn is_alternate_mode(mode: u16) -> bool {
     matches!(mode, 47 | 1047 | 1049)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn printable_text_ends_at_any_other_byte_in_any_place() {
+        for (byte, place, filler) in (0..=u8::MAX).flat_map(|b| (0..20).flat_map(move |p| [(b, p, b' '), (b, p, b'~')]))
+        {
+            let mut bytes = [filler; 20];
+            bytes[place] = byte;
+            assert_eq!(printable_ascii_length(&bytes), if is_printable_ascii(byte) { 20 } else { place });
+        }
+    }
 }

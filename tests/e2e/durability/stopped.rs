@@ -88,11 +88,32 @@ fn a_stopped_spare_keeper_does_not_fail_the_next_session() {
     let mut client = daemon.start();
     let shell = client.create_shell(json!({}));
     let keeper = keeper_of(&mut client, &shell);
-    let is_spare = |process: &shelld_os::Process| process.parent == daemon.pid() && process.pid != keeper;
-    eventually("the spare to listen", || fs::read_dir(daemon.state.join("sessions")).unwrap().count() == 2);
-    let spare = shelld_os::descendants(daemon.pid()).into_iter().find(is_spare).unwrap();
-    let _stopped = Stopped::new(spare.pid);
+    let _stopped = idle_helpers(&daemon, keeper).into_iter().map(Stopped::new).collect::<Vec<_>>();
+    for _ in 0..3 {
+        assert_output(&client.one_shot("echo started"), "started\n", 0);
+    }
+}
+
+#[test]
+fn sessions_go_on_and_new_ones_start_after_the_spare_keeper_and_its_template_were_killed() {
+    let daemon = TestDaemon::new(OPEN);
+    let mut client = daemon.start();
+    let shell = client.create_shell(json!({}));
+    let keeper = keeper_of(&mut client, &shell);
+    for pid in idle_helpers(&daemon, keeper) {
+        signal(pid, Signal::KILL);
+        eventually("its end", || !shelld_os::is_alive(pid));
+    }
     assert_output(&client.one_shot("echo started"), "started\n", 0);
+    assert_output(&client.run(&shell, "echo kept"), "kept\n", 0);
+}
+
+/// The spare keeper and, on Linux, the template, while the daemon's only session is that of `keeper`.
+fn idle_helpers(daemon: &TestDaemon, keeper: u32) -> Vec<u32> {
+    let logs = || files_under(&daemon.state).iter().filter(|path| path.ends_with("out.0")).count();
+    eventually("the spare to listen", || logs() == 2);
+    let pids = shelld_os::descendants(daemon.pid()).into_iter().map(|process| process.pid);
+    pids.filter(|pid| shelld_os::is_kept_by(*pid, &[keeper]) == Some(false)).collect()
 }
 
 #[test]

@@ -16,7 +16,6 @@ use super::keeper::KeeperRequest;
 use super::launch_plan::{LaunchPlan, SessionKind};
 use super::readiness::wait_until_ready;
 use super::secrets::as_text;
-use super::spare::spare_or_new_keeper;
 use super::start_failure::start_failure;
 use super::state::SessionState;
 use super::table::{Reservation, Table};
@@ -41,8 +40,9 @@ impl<'a> NewSession<'a> {
     async fn start_shell(mut self, session: &Arc<Session>, run: Option<&RunRecord>) -> Result<(), String> {
         let services = &session.services;
         let folder = services.paths.session(&session.id);
-        let keeper =
-            spare_or_new_keeper(self.reservation.spare.take(), folder).await.map_err(|error| error.to_string())?;
+        let spare = self.reservation.spare.take();
+        let keeper = self.reservation.table.keepers.spare_or_new(spare, folder).await;
+        let keeper = keeper.map_err(|error| error.to_string())?;
         let record = session.state().record.clone();
         let terminal = keeper.greeting.terminal.clone().unwrap_or_default();
         let (launch, confinement) = self.plan.prepare_start(services, &record, run, &terminal)?;

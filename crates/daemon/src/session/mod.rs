@@ -26,6 +26,7 @@ mod input;
 mod input_program;
 mod interrupt;
 mod keeper;
+mod keeper_start;
 mod keystrokes;
 mod last_replies;
 mod late_adoption;

@@ -25,6 +25,12 @@ pub fn fork(work: impl FnOnce()) -> io::Result<u32> {
     Ok(pid as u32)
 }
 
+/// Has the kernel reap this process's children. A copy that waits for children of its own must handle `SIGCHLD` again.
+pub fn leave_no_zombies() {
+    // SAFETY: ignoring a signal installs no code.
+    unsafe { libc::signal(libc::SIGCHLD, libc::SIG_IGN) };
+}
+
 /// Serves as the first process of a PID namespace, whose end would end all the others. It reaps orphans, and exits once
 /// `release` has been closed at its other end and no orphan is left.
 pub fn serve_as_init(release: OwnedFd) -> ! {

@@ -7,7 +7,7 @@ mod seccomp;
 use std::io;
 use std::os::fd::OwnedFd;
 
-pub use fork::{fork, serve_as_init};
+pub use fork::{fork, leave_no_zombies, serve_as_init};
 pub use mount::{MountChange, change_mount};
 use rustix::thread::UnshareFlags;
 pub use seccomp::{PausedCall, SocketCall, install_filter};

@@ -42,7 +42,7 @@ pub use linux_descriptors::{Master, connection, input_device, open_terminal};
 pub use linux_threads::Activity;
 pub(crate) use mounts::read_mounts;
 pub use readiness::{Watched, wait_readable};
-pub use spawn::{duplicate, in_own_group, in_own_session};
+pub use spawn::{duplicate, in_own_group, in_own_session, release_stdin_and_stdout};
 #[cfg(target_os = "linux")]
 pub use table::{controls_jobs, cpu_time};
 pub use tree::OwnTree;
@@ -74,10 +74,11 @@ pub fn portable_thread_states(pid: u32) -> BTreeSet<ThreadState> {
     [ThreadState::Unknown].into()
 }
 
-/// Lets a child of this process go on, if it has been stopped.
-pub fn continue_child(pid: u32) {
-    let is_child = table::process(pid).is_some_and(|process| process.parent == std::process::id());
-    if is_child && let Some(pid) = to_pid(pid) {
+/// Lets a child or grandchild of this process go on, if it has been stopped.
+pub fn continue_descendant(pid: u32) {
+    let parents = std::iter::successors(table::process(pid), |process| table::process(process.parent));
+    let is_descendant = parents.take(2).any(|process| process.parent == std::process::id());
+    if is_descendant && let Some(pid) = to_pid(pid) {
         let _ = rustix::process::kill_process(pid, rustix::process::Signal::CONT);
     }
 }

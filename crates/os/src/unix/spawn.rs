@@ -129,6 +129,14 @@ pub fn original_descriptor_limit() -> Option<u64> {
     ORIGINAL_DESCRIPTOR_LIMIT.get().copied().flatten()
 }
 
+/// Lets go of stdin and stdout, so that whoever is at their other ends sees them close.
+pub fn release_stdin_and_stdout() -> io::Result<()> {
+    let null = File::options().read(true).write(true).open("/dev/null")?;
+    rustix::stdio::dup2_stdin(&null)?;
+    rustix::stdio::dup2_stdout(&null)?;
+    Ok(())
+}
+
 /// Lets go of stderr, so that whoever reads it sees its end.
 pub fn release_stderr() -> io::Result<()> {
     let null = File::options().write(true).open("/dev/null")?;

@@ -21,7 +21,7 @@ use windows_sys::Win32::Foundation::{ERROR_SUCCESS, HANDLE, WIN32_ERROR};
 use windows_sys::core::BOOL;
 
 /// Windows has no signal that stops a process.
-pub fn continue_child(_: u32) {}
+pub fn continue_descendant(_: u32) {}
 
 /// Each drive and each share is the root of its own paths, so there are no mounts to list.
 pub(crate) fn read_mounts() -> Vec<crate::Mount> {
