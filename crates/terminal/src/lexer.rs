@@ -106,7 +106,7 @@ pub(crate) fn unfinished_character_length(bytes: &[u8]) -> usize {
 
 /// How many bytes at the beginning are printable ASCII.
 #[inline]
-fn printable_ascii_length(bytes: &[u8]) -> usize {
+pub(crate) fn printable_ascii_length(bytes: &[u8]) -> usize {
     const EACH_BYTE: u64 = u64::from_le_bytes([1; 8]);
     let (words, rest) = bytes.as_chunks::<8>();
     for (index, word) in words.iter().enumerate() {

@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use crate::lexer::{Csi, Kind, lex};
+use crate::lexer::{Csi, Kind, lex, printable_ascii_length};
 
 pub(crate) struct PlainLines {
     /// Where they are in the log.
@@ -34,6 +34,10 @@ impl PlainLines {
 fn append_line(bytes: &[u8], nonce: &str, text: &mut Vec<u8>) -> Option<usize> {
     let mut rest = bytes;
     loop {
+        // Most lines are nothing but ASCII, and so never need the lexer.
+        let ascii;
+        (ascii, rest) = rest.split_at(printable_ascii_length(rest));
+        text.extend_from_slice(ascii);
         if let [b'\r', b'\n', after @ ..] | [b'\n', after @ ..] = rest {
             text.push(b'\n');
             return Some(bytes.len() - after.len());

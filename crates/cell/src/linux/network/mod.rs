@@ -10,6 +10,7 @@ mod names;
 mod outbound;
 mod proxy;
 mod publish;
+mod relay;
 mod routes;
 mod state;
 mod tls;

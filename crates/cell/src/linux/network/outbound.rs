@@ -6,21 +6,20 @@ use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use shelld_protocol::{LOCALHOST, SessionId, canonical_host};
-use tokio::io::{AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio::task::spawn_local;
 use tokio::time::timeout_at;
 
 use super::state::{Expected, Network};
 use super::tls::{Hello, read_hello};
-use super::upstream;
+use super::{relay, upstream};
 
 /// The warden listens at an address for this long after a `connect`. Meanwhile no server inside can have the port.
 const LISTEN_TIME: Duration = Duration::from_secs(1);
 /// Addresses that are listened at, at one time. A connection to any more is refused.
 const MAX_ADDRESSES: usize = 256;
 const BACKLOG: u32 = 1024;
-pub(super) const RELAY_BUFFER_BYTES: usize = 64 << 10;
 
 /// Makes sure that a connection to `address` reaches the warden, unless it is meant for a server inside.
 pub fn expect(network: &Rc<Network>, session: &SessionId, address: SocketAddr) -> io::Result<()> {
@@ -93,12 +92,9 @@ async fn relay(network: &Network, session: &SessionId, address: SocketAddr, insi
     inside.set_nodelay(true)?;
     outside.set_nodelay(true)?;
 
-    let (mut from_inside, mut to_inside) = inside.split();
+    let (mut from_inside, to_inside) = inside.split();
     let (from_outside, mut to_outside) = outside.split();
-    let inward = async {
-        tokio::io::copy_buf(&mut BufReader::with_capacity(RELAY_BUFFER_BYTES, from_outside), &mut to_inside).await?;
-        to_inside.shutdown().await
-    };
+    let inward = relay::copy(from_outside, to_inside);
     let outward = async {
         // One server can hold many sites, and the name in a TLS greeting chooses among them.
         let mut first_bytes = Vec::with_capacity(4 << 10);
@@ -117,8 +113,7 @@ async fn relay(network: &Network, session: &SessionId, address: SocketAddr, insi
         }
         to_outside.write_all(&first_bytes).await?;
         drop(first_bytes);
-        tokio::io::copy_buf(&mut BufReader::with_capacity(RELAY_BUFFER_BYTES, from_inside), &mut to_outside).await?;
-        to_outside.shutdown().await
+        relay::copy(from_inside, to_outside).await
     };
     tokio::try_join!(inward, outward)?;
     Ok(())

@@ -12,7 +12,8 @@ use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio::task::spawn_local;
 use tokio::time::sleep;
 
-use super::outbound::{RELAY_BUFFER_BYTES, to_loopback_if_unspecified};
+use super::outbound::to_loopback_if_unspecified;
+use super::relay;
 use super::state::{Network, Server};
 
 /// Any more servers can be reached only from inside.
@@ -97,6 +98,8 @@ async fn relay(network: Rc<Network>, address: SocketAddr, mut outside: TcpStream
     let mut inside = network.inside.tcp_socket(address)?.connect(address).await?;
     inside.set_nodelay(true)?;
     outside.set_nodelay(true)?;
-    tokio::io::copy_bidirectional_with_sizes(&mut outside, &mut inside, RELAY_BUFFER_BYTES, RELAY_BUFFER_BYTES).await?;
+    let (from_inside, to_inside) = inside.split();
+    let (from_outside, to_outside) = outside.split();
+    tokio::try_join!(relay::copy(from_outside, to_inside), relay::copy(from_inside, to_outside))?;
     Ok(())
 }
