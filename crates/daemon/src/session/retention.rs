@@ -74,7 +74,6 @@ fn is_unknown(table: &Table, id: &str) -> bool {
 fn purge_overdue(table: &Table) -> Result<Option<Duration>, StoreError> {
     let config = &table.services.config;
     let store = &table.services.store;
-    let live_bytes: u64 = table.live().iter().map(|session| session.state().record.disk_bytes()).sum();
     let mut skipped = 0;
     let mut previous = None;
     while let Some(ended) = store.oldest_ended_session(skipped)? {
@@ -84,8 +83,7 @@ fn purge_overdue(table: &Table) -> Result<Option<Duration>, StoreError> {
             continue;
         }
         let age = Duration::from_millis(Timestamp::now().0.saturating_sub(ended.ended_at.0));
-        let all_logs_fit =
-            live_bytes.saturating_add(table.ended_bytes.load(Ordering::Relaxed)) <= config.total_log_bytes();
+        let all_logs_fit = bytes_of_all_logs(table) <= config.total_log_bytes();
         if all_logs_fit && age <= config.keep_ended() {
             return Ok(Some(config.keep_ended() - age));
         }
@@ -108,6 +106,13 @@ fn purge_overdue(table: &Table) -> Result<Option<Duration>, StoreError> {
         store.apply_journal()?;
     }
     Ok(None)
+}
+
+/// The ended sessions are counted first, so that one which ends meanwhile is never counted twice.
+fn bytes_of_all_logs(table: &Table) -> u64 {
+    let ended_bytes = table.ended_bytes.load(Ordering::Relaxed);
+    let live_bytes = table.live().iter().map(|session| session.state().record.disk_bytes()).sum();
+    ended_bytes.saturating_add(live_bytes)
 }
 
 /// Gives `None` if the session's row cannot be read.
