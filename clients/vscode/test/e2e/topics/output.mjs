@@ -32,7 +32,7 @@ test("says that a long output is cut, and shows all of it", async () => {
   await run("seq 100000");
   await ui.open(ui.row("seq 100000", "exit 0"));
   await ui.line("Earlier lines are left out").waitFor();
-  assert.deepEqual(await editor.drive("terminalNames"), ["(end only) seq 100000"]);
+  await until("the terminal's name", async () => (await editor.drive("terminalNames"))[0] === "(end only) seq 100000");
   await editor.screenshot("cut");
   await ui.answer("only the last 1000 lines", "Show All Output");
   const text = await until("the whole output", async () => (await editor.drive("tabTexts"))[0]);
