@@ -7,7 +7,8 @@
 //! The object with the `matcher` is called a group here, and the one with the `command` an entry.
 
 use jsonc_parser::cst::CstObject;
-use regex::Regex;
+// The full crate has large tables, which would slow every start of shellctl and so every hook.
+use regex_lite::Regex;
 
 use super::{EditResult, Program, Trust, json};
 use crate::hosts::Hook;

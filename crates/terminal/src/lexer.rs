@@ -108,7 +108,9 @@ pub(crate) fn unfinished_character_length(bytes: &[u8]) -> usize {
 #[inline]
 pub(crate) fn printable_ascii_length(bytes: &[u8]) -> usize {
     const EACH_BYTE: u64 = u64::from_le_bytes([1; 8]);
-    let (words, rest) = bytes.as_chunks::<8>();
+    let (blocks, _) = bytes.as_chunks::<32>();
+    let in_blocks = 32 * blocks.iter().take_while(|block| is_all_printable_ascii(*block)).count();
+    let (words, rest) = bytes[in_blocks..].as_chunks::<8>();
     for (index, word) in words.iter().enumerate() {
         // This checks eight bytes at once. Each step sets the top bit of some bytes, and none before the first of those.
         let word = u64::from_le_bytes(*word);
@@ -116,7 +118,7 @@ pub(crate) fn printable_ascii_length(bytes: &[u8]) -> usize {
         let from_delete = word.wrapping_add(EACH_BYTE) | word;
         let top_bits = (below_space | from_delete) & (EACH_BYTE * 0x80);
         if top_bits != 0 {
-            return index * 8 + top_bits.trailing_zeros() as usize / 8;
+            return in_blocks + index * 8 + top_bits.trailing_zeros() as usize / 8;
         }
     }
     bytes.len() - rest.len() + rest.iter().take_while(|&&byte| is_printable_ascii(byte)).count()
@@ -300,11 +302,11 @@ mod tests {
 
     #[test]
     fn printable_text_ends_at_any_other_byte_in_any_place() {
-        for (byte, place, filler) in (0..=u8::MAX).flat_map(|b| (0..20).flat_map(move |p| [(b, p, b' '), (b, p, b'~')]))
+        for (byte, place, filler) in (0..=u8::MAX).flat_map(|b| (0..75).flat_map(move |p| [(b, p, b' '), (b, p, b'~')]))
         {
-            let mut bytes = [filler; 20];
+            let mut bytes = [filler; 75];
             bytes[place] = byte;
-            assert_eq!(printable_ascii_length(&bytes), if is_printable_ascii(byte) { 20 } else { place });
+            assert_eq!(printable_ascii_length(&bytes), if is_printable_ascii(byte) { 75 } else { place });
         }
     }
 }

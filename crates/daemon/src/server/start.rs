@@ -55,6 +55,7 @@ pub fn main(detached: bool) -> ExitCode {
 }
 
 fn start(detached: bool) -> Result<(), StartError> {
+    shelld_os::share_memory_pools();
     let paths = Paths::from_env()?;
     for folder in [paths.state_dir.clone(), paths.sessions()] {
         shelld_os::create_private_dir(&folder).map_err(|error| StartError::File(folder, error))?;
@@ -76,6 +77,8 @@ fn start(detached: bool) -> Result<(), StartError> {
         .worker_threads(WORKER_THREADS)
         .max_blocking_threads(MAX_BLOCKING_THREADS)
         .thread_keep_alive(THREAD_KEEP_ALIVE)
+        // A thread ends soon after its work, so this needs no timer of its own.
+        .on_thread_stop(shelld_os::release_free_memory)
         .enable_all()
         .build()?;
     let outcome = runtime.block_on(serve(services, &lock, detached));

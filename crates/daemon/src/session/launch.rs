@@ -3,11 +3,12 @@
 use std::ffi::OsString;
 use std::hash::{DefaultHasher, Hash};
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use shelld_keeper::channel::{FIRST_VERSION_WITH_STDIN, FIRST_VERSION_WITH_WALLS};
 use shelld_protocol::{RpcError, SESSION_VARIABLE};
 use shelld_terminal::command_note;
+use tokio::time::{sleep, timeout};
 
 use super::changes::{self, SessionRecording};
 use super::handle::Session;
@@ -23,6 +24,10 @@ use super::time_limit::send_time_limit;
 use super::walls::barriers::{after_end, after_start, before_start, follow_command};
 use crate::approval::{Approved, Description, Request, RequestKind};
 use crate::store::{RunRecord, SessionRecord, Write};
+
+const QUICK_COMMAND: Duration = Duration::from_millis(20);
+/// The timer rounds this up to its next millisecond.
+const TIME_FOR_REPLY: Duration = Duration::from_micros(100);
 
 /// A request to start a session. It holds the session's slot in the table.
 pub struct NewSession<'a> {
@@ -168,7 +173,18 @@ impl Approved<NewSession<'_>> {
         if !plan.is_one_shot() {
             after_start(&session).await;
         }
-        table.keepers.refill(&table.services.paths);
+        replace_spare_keeper(table, &session);
         Ok(session)
     }
+}
+
+/// Starting a keeper would slow a command that is starting too, so a quick one may end and be answered first.
+fn replace_spare_keeper(table: Arc<Table>, session: &Arc<Session>) {
+    let Some(run) = session.latest_run() else { return table.keepers.refill(&table.services.paths) };
+    let session = session.clone();
+    tokio::spawn(async move {
+        let _ = timeout(QUICK_COMMAND, session.wait_until_ended(&run)).await;
+        sleep(TIME_FOR_REPLY).await;
+        table.keepers.refill(&table.services.paths);
+    });
 }
