@@ -26,6 +26,8 @@ const MAX_SEQUENCE_BYTES: usize = 256;
 /// The longest token of text.
 pub(crate) const MAX_TEXT_BYTES: usize = 4 << 10;
 
+// With a tag of one byte, the rest of a token is copied from odd addresses, which stalls the processor.
+#[repr(u32)]
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Kind {
     /// Valid UTF-8 without controls.
@@ -52,9 +54,10 @@ pub(crate) enum Kind {
 }
 
 /// The kind and length of the first token, or `None` if that depends on bytes yet to come.
-#[inline]
+#[inline(always)]
 pub(crate) fn lex(bytes: &[u8], nonce: &str) -> Option<(Kind, usize)> {
     match *bytes.first()? {
+        ESC if bytes.get(1) == Some(&b'[') => lex_sequence(bytes, Kind::Csi, 2, 0x40),
         ESC => lex_escape(bytes, nonce),
         control @ (..0x20 | DELETE) => Some((Kind::Control(control), 1)),
         _ => lex_text(bytes),
@@ -84,8 +87,8 @@ fn is_printable_ascii(byte: u8) -> bool {
 
 #[inline]
 pub(crate) fn is_all_printable_ascii(bytes: &[u8]) -> bool {
-    // The compiler vectorises `fold`, but not `all`, which stops early.
-    bytes.iter().fold(true, |all_printable, &byte| all_printable & is_printable_ascii(byte))
+    // The compiler vectorises a maximum, but not `all`, which stops early.
+    bytes.iter().map(|byte| byte.wrapping_sub(b' ')).fold(0, u8::max) < DELETE - b' '
 }
 
 /// Whether a [`Kind::Escape`] token only chooses a character set or the keypad's mode.
@@ -156,9 +159,9 @@ fn lex_multibyte_character(bytes: &[u8]) -> Option<(Kind, usize)> {
     }
 }
 
+/// Any escape sequence but a CSI.
 fn lex_escape(bytes: &[u8], nonce: &str) -> Option<(Kind, usize)> {
     match *bytes.get(1)? {
-        b'[' => lex_sequence(bytes, Kind::Csi, 2, 0x40),
         b']' | b'P' | b'X' | b'^' | b'_' => match strip_mark_header(bytes, nonce) {
             Some(body) => lex_mark(bytes, bytes.len() - body.len()),
             None => lex_string(bytes, nonce),
@@ -167,6 +170,7 @@ fn lex_escape(bytes: &[u8], nonce: &str) -> Option<(Kind, usize)> {
     }
 }
 
+#[inline(always)]
 fn lex_sequence(bytes: &[u8], kind: Kind, header_length: usize, lowest_final_byte: u8) -> Option<(Kind, usize)> {
     for index in header_length..MAX_SEQUENCE_BYTES {
         let byte = *bytes.get(index)?;

@@ -105,12 +105,28 @@ impl<'a> Reader<'a> {
         self.offset().max(self.range.start)
     }
 
-    #[inline]
+    /// Nearly every token is whole in the buffer, in the range and outside a note. Inlined, it is never copied.
+    #[inline(always)]
     pub fn next(&mut self) -> io::Result<Option<Token<'_>>> {
-        if self.spans.is_some() { self.next_masked() } else { self.next_before(u64::MAX) }
+        let start = self.offset();
+        if self.spans.is_none()
+            && self.note_end.is_none()
+            && start >= self.range.start
+            && let Some((kind, length)) = lex(&self.buffer[self.index..], self.log.nonce)
+            && kind != Kind::NoteStart
+        {
+            let bytes = &self.buffer[self.index..][..length];
+            self.index += length;
+            return Ok(Some(Token { kind, bytes, start, in_note: false }));
+        }
+        self.next_in_any_place()
     }
 
     #[inline(never)]
+    fn next_in_any_place(&mut self) -> io::Result<Option<Token<'_>>> {
+        if self.spans.is_some() { self.next_masked() } else { self.next_before(u64::MAX) }
+    }
+
     fn next_masked(&mut self) -> io::Result<Option<Token<'_>>> {
         let start = self.position();
         let Some(spans) = self.spans.as_mut().filter(|_| start < self.range.end) else { return Ok(None) };
@@ -179,6 +195,9 @@ impl<'a> Reader<'a> {
             self.fill()?;
         }
         let rest = &self.buffer[self.index..];
+        if rest.first() == Some(&ESC) {
+            return Ok(&[]);
+        }
         let length = memchr::memchr(ESC, rest).unwrap_or_else(|| rest.len() - unfinished_character_length(rest));
         self.index += length;
         Ok(&rest[..length])

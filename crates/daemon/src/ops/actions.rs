@@ -1,16 +1,14 @@
 //! The actions that a client names itself, for `approval.check`, `approval.request` and `audit.report`.
 
 use std::ffi::OsStr;
-use std::path::Path;
 
 use shelld_protocol::{Action, ErrorKind, RpcError, limits, shorten};
 
-use super::call::Call;
 use crate::approval::Description;
 use crate::client_files::ClientFiles;
 use crate::shell::Environment;
 use crate::util::validate;
-use crate::workspace::removed_folder;
+use crate::workspace::{Workspace, removed_folder};
 
 const KINDS: &str = "a client may name the kinds `command`, `read_file`, `write_file`, `fetch` and `search_web`";
 /// The bound on a path, a URL or a query.
@@ -33,13 +31,11 @@ pub fn check(action: &mut Action) -> Result<(), RpcError> {
 
 /// Reads the params `workspace`, `action` and `actions`. Blocks.
 pub fn describe(
-    call: &Call,
     files: &ClientFiles,
-    workspace: &Path,
+    workspace: Workspace,
     action: Option<Action>,
     actions: Option<Vec<Action>>,
 ) -> Result<Description, RpcError> {
-    let workspace = call.workspace_of_action(files, workspace)?;
     let mut actions = match (action, actions) {
         (Some(action), None) => vec![action],
         (None, Some(actions)) if !actions.is_empty() => actions,

@@ -3,6 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use shelld_protocol::{Paths, SessionId};
@@ -27,6 +28,7 @@ pub struct SpareKeeper {
 pub struct KeeperPool {
     spare: Mutex<Option<SpareKeeper>>,
     starter: KeeperStarter,
+    is_stopped: AtomicBool,
 }
 
 impl KeeperPool {
@@ -40,6 +42,9 @@ impl KeeperPool {
     }
 
     pub fn refill(&self, paths: &Paths) {
+        if self.is_stopped.load(Ordering::Relaxed) {
+            return;
+        }
         lock(&self.spare).get_or_insert_with(|| {
             let id = ids::session();
             SpareKeeper { starting: tokio::spawn(self.starter.clone().start(paths.session(&id))), id }
@@ -62,6 +67,7 @@ impl KeeperPool {
     }
 
     pub async fn stop(&self) {
+        self.is_stopped.store(true, Ordering::Relaxed);
         if let Some(spare) = self.take()
             && let Ok(Ok(keeper)) = spare.starting.await
         {

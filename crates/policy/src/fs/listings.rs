@@ -12,8 +12,10 @@ use super::FolderEntry;
 const MAX_LISTINGS: usize = 256;
 /// A longer listing is not kept.
 const MAX_ENTRIES: usize = 1000;
-/// A folder's time is coarse, so a change may leave it as it is if the last one was as recent as this.
-const TIME_RESOLUTION: Duration = Duration::from_secs(2);
+/// Some file systems keep only whole seconds, or every other one.
+const COARSE_RESOLUTION: Duration = Duration::from_secs(2);
+/// The others follow the kernel's clock, which ticks several times within this.
+const FINE_RESOLUTION: Duration = Duration::from_millis(50);
 
 struct Listing {
     modified: SystemTime,
@@ -29,7 +31,7 @@ pub(super) fn links_and_folders(folder: &Path) -> Arc<[FolderEntry]> {
     if let Some(listing) = lock().get(folder).filter(|listing| listing.modified == modified) {
         return listing.entries.clone();
     }
-    let is_settled = modified.elapsed().is_ok_and(|age| age > TIME_RESOLUTION);
+    let is_settled = modified.elapsed().is_ok_and(|age| age > resolution_of(modified));
     let entries = read(folder);
     if is_settled && entries.len() <= MAX_ENTRIES {
         let mut listings = lock();
@@ -39,6 +41,12 @@ pub(super) fn links_and_folders(folder: &Path) -> Arc<[FolderEntry]> {
         listings.insert(folder.into(), Listing { modified, entries: entries.clone() });
     }
     entries
+}
+
+/// A change may leave a folder's time as it is if the last one was as recent as this.
+fn resolution_of(modified: SystemTime) -> Duration {
+    let has_fraction = modified.duration_since(SystemTime::UNIX_EPOCH).is_ok_and(|time| time.subsec_nanos() > 0);
+    if has_fraction { FINE_RESOLUTION } else { COARSE_RESOLUTION }
 }
 
 fn read(folder: &Path) -> Arc<[FolderEntry]> {

@@ -21,10 +21,12 @@ impl Handler for CheckParams {
         let confined = matches!(placement, Placement::Inside { .. });
         let check = call.with_files(move |call, files| {
             // For a mere question, a folder that is not there is likelier to be a mistake than to have been removed.
-            if !record {
-                call.resolve_workspace(files, &self.workspace)?;
-            }
-            let mut description = actions::describe(call, files, &self.workspace, self.action, self.actions)?;
+            let workspace = if record {
+                call.workspace_of_action(files, &self.workspace)?
+            } else {
+                call.resolve_workspace(files, &self.workspace)?
+            };
+            let mut description = actions::describe(files, workspace, self.action, self.actions)?;
             description.placement = placement;
             // Such a client goes on to run the command itself, with its own variables.
             let runs_it_itself = record && self.confined != Some(true);

@@ -11,9 +11,10 @@ use crate::ops::{actions, edits};
 impl Handler for RequestParams {
     async fn handle(self, call: Call) -> Result<Allowed, RpcError> {
         let ask = ask_options(self.approval_wait_ms, self.reason.as_deref(), self.read_only);
-        let description = call
-            .with_files(move |call, files| actions::describe(call, files, &self.workspace, self.action, self.actions))
-            .await?;
+        let description = call.with_files(move |call, files| {
+            actions::describe(files, call.workspace_of_action(files, &self.workspace)?, self.action, self.actions)
+        });
+        let description = description.await?;
         perform(&call, &mut ClientActions(&description), ask).await
     }
 }
