@@ -4,6 +4,8 @@
 //! it, even an OSC or DCS string. So a sequence that is never closed hides one line at most, and a token boundary can
 //! be found from any offset by looking back a bounded distance.
 
+use wide::u8x16;
+
 use crate::marks::{INTRODUCER, MAX_MARK_BYTES, NOTE_TAG};
 
 pub(crate) const BEL: u8 = 0x07;
@@ -87,8 +89,7 @@ fn is_printable_ascii(byte: u8) -> bool {
 
 #[inline]
 pub(crate) fn is_all_printable_ascii(bytes: &[u8]) -> bool {
-    // The compiler vectorises a maximum, but not `all`, which stops early.
-    bytes.iter().map(|byte| byte.wrapping_sub(b' ')).fold(0, u8::max) < DELETE - b' '
+    printable_ascii_length(bytes) == bytes.len()
 }
 
 /// Whether a [`Kind::Escape`] token only chooses a character set or the keypad's mode.
@@ -110,18 +111,13 @@ pub(crate) fn unfinished_character_length(bytes: &[u8]) -> usize {
 /// How many bytes at the beginning are printable ASCII.
 #[inline]
 pub(crate) fn printable_ascii_length(bytes: &[u8]) -> usize {
-    const EACH_BYTE: u64 = u64::from_le_bytes([1; 8]);
-    let (blocks, _) = bytes.as_chunks::<32>();
-    let in_blocks = 32 * blocks.iter().take_while(|block| is_all_printable_ascii(*block)).count();
-    let (words, rest) = bytes[in_blocks..].as_chunks::<8>();
-    for (index, word) in words.iter().enumerate() {
-        // This checks eight bytes at once. Each step sets the top bit of some bytes, and none before the first of those.
-        let word = u64::from_le_bytes(*word);
-        let below_space = word.wrapping_sub(EACH_BYTE * 0x20);
-        let from_delete = word.wrapping_add(EACH_BYTE) | word;
-        let top_bits = (below_space | from_delete) & (EACH_BYTE * 0x80);
-        if top_bits != 0 {
-            return in_blocks + index * 8 + top_bits.trailing_zeros() as usize / 8;
+    // The release is linked for size, so the compiler vectorises no loop by itself.
+    let (blocks, rest) = bytes.as_chunks::<16>();
+    for (index, block) in blocks.iter().enumerate() {
+        let above_space = u8x16::from_array(*block) - u8x16::splat(b' ');
+        let others = above_space.simd_ge(u8x16::splat(DELETE - b' ')).to_bitmask();
+        if others != 0 {
+            return index * block.len() + others.trailing_zeros() as usize;
         }
     }
     bytes.len() - rest.len() + rest.iter().take_while(|&&byte| is_printable_ascii(byte)).count()
