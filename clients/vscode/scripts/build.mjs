@@ -21,6 +21,7 @@ await build({
     describe: "src/approvals/describe.ts",
     folders: "src/folders.ts",
     patch: "src/changes/patch.ts",
+    workspace: "src/tools/workspace.ts",
   },
   outdir: "dist",
   outExtension: { ".js": ".mjs" },

@@ -5,13 +5,15 @@ import * as vscode from "vscode";
 import { chooseSession, command } from "./commands";
 import { NoticeSet, type Notices } from "./notices";
 import type { Store } from "./store";
-import { label } from "./text";
+import { folderLabel, label } from "./text";
 
 /** What a program has on its screen as it asks. */
 interface Prompt {
   line: string;
   /** The lines before it, without the empty ones. */
   above: string[];
+  /** Whether the daemon takes it for a prompt for a password. */
+  isSecret: boolean;
 }
 
 function wantsPassword(session: SessionRow): boolean {
@@ -37,8 +39,9 @@ export function passwords(person: Client, store: Store, notices: Notices): vscod
         const text = await ask(row, store.folders.nameOf(row.workspace), prompt, answered.get(row.run));
         if (text === undefined) return;
         // The box may have been open for long, and the same command may be asking something else by now.
-        const { line } = await readPrompt(person, row);
-        if (line !== prompt.line) throw new Error("the prompt has changed, so the password was not sent");
+        const { line, isSecret } = await readPrompt(person, row);
+        const hasChanged = line !== prompt.line || (prompt.isSecret && !isSecret);
+        if (hasChanged) throw new Error("the prompt has changed, so the password was not sent");
         answered.set(row.run, line);
         const { workspace, session, run } = row;
         const reply = await person.send({ workspace, session, run, text, secret: true, enter: true });
@@ -83,10 +86,11 @@ async function readPrompt(person: Client, { workspace, session, run }: SessionRo
     person.screen({ workspace, session }),
     person.list({ workspace, session }),
   ]);
-  const stillAsks = sessions.some((row) => row.run === run && takesPassword(row));
-  if (!stillAsks) throw new Error("the command no longer asks for a password, so none was sent");
+  const asking = sessions.find((row) => row.run === run && takesPassword(row));
+  if (!asking) throw new Error("the command no longer asks for a password, so none was sent");
   const lines = screen.text.split("\n").map((line) => line.trim());
-  return { line: lines[screen.cursor_row] ?? "", above: lines.slice(0, screen.cursor_row).filter(Boolean) };
+  const above = lines.slice(0, screen.cursor_row).filter(Boolean);
+  return { line: lines[screen.cursor_row] ?? "", above, isSecret: wantsPassword(asking) };
 }
 
 /** What the program has said since its last prompt, such as "Sorry, try again." */
@@ -98,7 +102,7 @@ function remarkSince(lastPrompt: string, { above }: Prompt): string {
 function ask(row: SessionRow, folder: string, prompt: Prompt, lastPrompt?: string): Thenable<string | undefined> {
   const remark = lastPrompt === undefined ? "" : remarkSince(lastPrompt, prompt);
   return vscode.window.showInputBox({
-    title: `Password for “${label(row.command ?? "", 50)}” in ${label(folder, 40)}`,
+    title: `Password for “${label(row.command ?? "", 50)}” in ${folderLabel(folder, 40)}`,
     prompt: label(`${remark} ${prompt.line}`.trim(), 400),
     password: true,
     ignoreFocusOut: true,

@@ -33,6 +33,14 @@ export function label(text: string, max = 200): string {
   return shortened.replace(/(?<=[$\]])\(/g, `${ZERO_WIDTH_SPACE}(`);
 }
 
+/** A label for a folder. Folders often differ only at the end, so the middle is cut. */
+export function folderLabel(path: string, max: number): string {
+  const characters = [...oneLine(path)];
+  const head = Math.floor(max / 3);
+  if (characters.length > max) characters.splice(head, characters.length - max + 1, "…");
+  return label(characters.join(""), Infinity);
+}
+
 /** Markdown that reads as `text`. Escaping all punctuation also keeps bare addresses from becoming links. */
 export function prose(text: string): string {
   return label(text, Infinity).replace(/[!-/:-@[-`{-~]/g, "\\$&");

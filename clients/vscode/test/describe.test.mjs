@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import test from "node:test";
-import { facts, reason, subject } from "../dist/describe.mjs";
+import { announcement, facts, fitsRow, reason, subject } from "../dist/describe.mjs";
 
 test("a request to connect names each host, and its command", () => {
   const actions = [
@@ -23,4 +23,15 @@ test("a request to leave the walls says so first", () => {
 test("keys are shown by name", () => {
   const actions = [{ kind: "input", session: "s1", program: "less", text: "\x1b[B\n", shown: "<down><enter>" }];
   assert.equal(subject({ actions }), 'type into less: "<down><enter>"');
+});
+
+test("a notification keeps the end of a long folder, as text", () => {
+  const folder = `/home/${"long/".repeat(30)}[a](command:x)/api`;
+  const text = announcement({ actions: [{ kind: "command", command: "make" }], reason: "", folder });
+  assert.match(text, /^An agent in \/home\/long\S+…\S+\[a\]\u200b\(command:x\)\/api asks/);
+});
+
+test("a row is too small for a request to run beyond its workspace", () => {
+  const fits = (cwd) => fitsRow({ workspace: "/shop", actions: [{ kind: "command", command: "rm -r *", cwd }] });
+  assert.deepEqual([undefined, "/shop", "/shop/build", "/shop-2", "/"].map(fits), [true, true, true, false, false]);
 });

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import test from "node:test";
-import { versionsIn } from "../dist/patch.mjs";
+import { versionsIn, withEndingsShown } from "../dist/patch.mjs";
 
 const part = (name, ...lines) => [`diff --git a/${name} b/${name}`, "--- a/x", "+++ b/x", ...lines, ""].join("\n");
 
@@ -17,4 +17,11 @@ test("a file that became a link has both versions, and a second file has no part
   const link = part("x", "@@ -0,0 +1 @@", "+target", "\\ No newline at end of file");
   const other = part("x/y", "@@ -0,0 +1 @@", "+other");
   assert.deepEqual(versionsIn(file + link + other), { before: "text\n", after: "target" });
+});
+
+test("carriage returns are marked, unless every line of both versions has one", () => {
+  const shown = (...lines) => versionsIn(withEndingsShown(part("x", "@@ -1 +1 @@", ...lines)));
+  assert.deepEqual(shown("-a\r", "+a"), { before: "a␍\n", after: "a\n" });
+  assert.deepEqual(shown("-a\r", "+a\rb\r"), { before: "a␍\n", after: "a␍b␍\n" });
+  assert.deepEqual(shown("-a\r", "+b\r", "+c", "\\ No newline at end of file"), { before: "a\r\n", after: "b\r\nc" });
 });

@@ -10,11 +10,9 @@ import type { Documents } from "../documents";
 import { type Choice, NoticeSet, type Notices } from "../notices";
 import type { Steadiness } from "../steadiness";
 import type { Store } from "../store";
-import { label } from "../text";
-import { type Request, fitsDialog, fullText, isBrief, isForConnections, reason, requester, subject } from "./describe";
+import { folderLabel, label } from "../text";
+import { type Request, fitsDialog, fitsRow, fullText, isForConnections, reason, requester, subject } from "./describe";
 
-/** The longest request that a row shows whole. */
-export const ROW_LENGTH = 60;
 const MOVED = "The requests had just moved, so your click answered nothing. ";
 
 export interface Answer {
@@ -59,7 +57,7 @@ export class Answers {
     return [
       command("approve", (target) => {
         const request = this.#requestOf(target);
-        return isBrief(request, ROW_LENGTH) && !request.outside ? pressOnRow(request, ONCE) : this.review(request);
+        return fitsRow(request) && !request.outside ? pressOnRow(request, ONCE) : this.review(request);
       }),
       command("deny", (target) => pressOnRow(this.#requestOf(target), DENY)),
       command("review", async (target) => {
@@ -123,7 +121,7 @@ export class Answers {
     const what = request.outside ? `⚠ Run ${name} OUTSIDE the walls` : `Allow ${name}`;
     const forget = () => this.#besideTabs.keepOnly((id) => id !== request.approval);
     this.#besideTabs.add(request.approval, () => ({
-      text: `${what}, in ${label(request.folder, 60)}? Read all of it in its tab first.`,
+      text: `${what}, in ${folderLabel(request.folder, 60)}? Read all of it in its tab first.`,
       button: { title: "Not Now", choose: forget },
       links: answersTo(request).map((answer) => this.link(request, answer)),
     }));

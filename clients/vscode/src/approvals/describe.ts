@@ -1,9 +1,12 @@
 /** A request in words. What these give is still untrusted text, unless it says otherwise. */
 
 import type { Action, ApprovalRow, GrantRule } from "shelld";
-import { label, lines, oneLine, shorten } from "../text";
+import { isWithin } from "../folders";
+import { folderLabel, label, lines, oneLine, shorten } from "../text";
 
-/** The longest request that a notification shows whole. */
+/** The longest request that a row shows whole. */
+export const ROW_LENGTH = 60;
+/** The same for a notification. */
 const BRIEF_LENGTH = 240;
 /** The same for a dialog or a confirmation. */
 const DIALOG_LENGTH = 1000;
@@ -76,7 +79,7 @@ export function requester(request: ApprovalRow): string {
 }
 
 /** Where it would be done, if that is not the workspace itself. */
-function otherFolder(request: ApprovalRow): string | undefined {
+export function otherFolder(request: ApprovalRow): string | undefined {
   const folders = request.actions.map((action) => ("cwd" in action ? action.cwd : undefined));
   return folders.find((folder) => folder !== undefined && folder !== request.workspace);
 }
@@ -105,8 +108,14 @@ function savedRules(request: ApprovalRow): string {
   return request.rules.map(words).join(", ");
 }
 
-export function isBrief(request: ApprovalRow, length: number): boolean {
+function isBrief(request: ApprovalRow, length: number): boolean {
   return oneLine(subject(request).slice(0, length + 1)).length <= length;
+}
+
+/** A narrow view cuts off the end of a row, which is where it names a folder other than the workspace. */
+export function fitsRow(request: ApprovalRow): boolean {
+  const folder = otherFolder(request);
+  return isBrief(request, ROW_LENGTH) && (folder === undefined || isWithin(folder, request.workspace));
 }
 
 export function fitsNotification(request: ApprovalRow): boolean {
@@ -120,7 +129,7 @@ export function fitsDialog(request: ApprovalRow): boolean {
 /** The text of a notification, safe to show. */
 export function announcement(request: Request): string {
   const otherPlace = otherFolder(request);
-  const where = label(request.folder, 60) + (otherPlace ? ` (at ${label(otherPlace, 80)})` : "");
+  const where = folderLabel(request.folder, 60) + (otherPlace ? ` (at ${folderLabel(otherPlace, 80)})` : "");
   const who = `${label(requester(request), 40)} in ${where}`;
   const what = `“${label(actionsText(request), BRIEF_LENGTH)}”`;
   const forCommand = request.forCommand ? ` for “${label(request.forCommand, 80)}”` : "";

@@ -6,7 +6,7 @@ import { command, runOf } from "../commands";
 import type { Store } from "../store";
 import { label, messageOf, oneLine } from "../text";
 import { fileName, listed, whyNoText } from "./describe";
-import { type Versions, versionsIn } from "./patch";
+import { type Versions, versionsIn, withEndingsShown } from "./patch";
 
 const SCHEME = "shelld-change";
 /** The lines of context to try in turn, until the patch fits a reply. The first gives the whole file. */
@@ -21,17 +21,22 @@ export type Selection = Pick<DiffParams, "workspace" | "run" | "since" | "paths"
 interface Address {
   selection: Selection;
   side: keyof Versions;
+  /** Whether a note about what is missing goes on this side. A deleted file may be shown without its other side. */
+  takesNote: boolean;
+  /** The editor keeps what it has loaded, so a selection that later commands add to needs a new address each time. */
+  openedAt?: number;
 }
 
 export function diffs(person: Client, store: Store): vscode.Disposable[] {
   return [
     vscode.workspace.registerTextDocumentContentProvider(SCHEME, {
       async provideTextDocumentContent(uri) {
-        const { selection, side } = JSON.parse(uri.query) as Address;
+        const { selection, side, takesNote } = JSON.parse(uri.query) as Address;
         try {
-          return (await fetchVersions(person, selection))[side];
+          const { versions, isCut } = await fetchVersions(person, selection);
+          return versions[side] + (isCut && takesNote ? "[The rest of this change is too large to show.]\n" : "");
         } catch (error) {
-          return side === "after" ? `[This change cannot be shown: ${oneLine(messageOf(error))}]` : "";
+          return takesNote ? `[This change cannot be shown: ${oneLine(messageOf(error))}]` : "";
         }
       },
     }),
@@ -81,18 +86,22 @@ export async function showChanges(person: Client, selection: Selection, run: Run
 }
 
 function address(selection: Selection, file: ChangedFile, side: keyof Versions): vscode.Uri {
-  const query: Address = { selection: { ...selection, paths: [file.path] }, side };
+  const query: Address = {
+    selection: { ...selection, paths: [file.path] },
+    side,
+    takesNote: side === (file.change === "deleted" ? "before" : "after"),
+    openedAt: selection.since ? Date.now() : undefined,
+  };
   return vscode.Uri.from({ scheme: SCHEME, path: `/${oneLine(file.path)}`, query: JSON.stringify(query) });
 }
 
-async function fetchVersions(person: Client, selection: Selection): Promise<Versions> {
+async function fetchVersions(person: Client, selection: Selection): Promise<{ versions: Versions; isCut: boolean }> {
   let versions = { before: "", after: "" };
   for (const context of CONTEXTS) {
     const { files, patch } = await person.diff({ ...selection, context });
     const isWhole = context === CONTEXTS[0];
-    versions = versionsIn(patch, !isWhole);
-    if (files[0]?.omitted !== "too_long") return versions;
+    versions = versionsIn(withEndingsShown(patch), !isWhole);
+    if (files[0]?.omitted !== "too_long") return { versions, isCut: false };
   }
-  const note = "[The rest of this change is too large to show.]\n";
-  return { before: versions.before, after: versions.after + note };
+  return { versions, isCut: true };
 }

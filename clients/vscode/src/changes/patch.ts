@@ -37,3 +37,13 @@ export function versionsIn(patch: string, marksGaps = false): Versions {
   }
   return { before: before.join(""), after: after.join("") };
 }
+
+/**
+ * The editor gives all lines of a document the same ending, so its diff would hide a change of endings. This marks each
+ * carriage return, unless both versions have CRLF throughout.
+ */
+export function withEndingsShown(patch: string): string {
+  const { before, after } = versionsIn(patch);
+  const isAllCrlf = (text: string) => !/(?<!\r)\n|\r(?!\n)/.test(text);
+  return isAllCrlf(before) && isAllCrlf(after) ? patch : patch.replaceAll("\r", "␍");
+}

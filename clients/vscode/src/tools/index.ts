@@ -63,7 +63,7 @@ export function tools(agent: Client, store: Store, confirmations: Confirmations)
       async (input, call) => {
         const { workspace, signal } = call;
         const enter = input.enter ?? (input.text != null && !input.keys?.length && !input.text.endsWith("\n"));
-        const params = { ...input, workspace, enter, to_program: true, block: true };
+        const params = { ...input, workspace, enter, block: true };
         const reply = await confirmations.withConfirmation(call, (wait) =>
           masked((mask) => agent.send({ ...params, mask, approval_wait_ms: wait }, { signal })),
         );

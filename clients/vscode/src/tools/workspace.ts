@@ -1,7 +1,7 @@
 /** Chooses among the window's folders for a tool call, whose policy and grants then apply. */
 
 import { resolve } from "node:path";
-import type { Client, SessionRow } from "shelld";
+import { type Client, type SessionRow, isShelldError } from "shelld";
 import type { Folders } from "../folders";
 
 /** How many of a workspace's sessions are searched for the one that a call names. */
@@ -21,11 +21,12 @@ export async function locate(
   const first = folders.open[0]?.path;
   if (first === undefined) throw new Error("no folder is open in the editor, so there is no workspace to run in");
   if (session != null && folders.workspaces.length > 1) {
-    const sessions = await listSessions(agent, folders, true);
-    const named = sessions.filter((row) => row.session === session || row.name === session);
-    const live = named.filter((row) => row.state !== "exited");
+    const find = async (ended: boolean) =>
+      (await listSessions(agent, folders, ended)).filter((row) => row.session === session || row.name === session);
+    // A list with ended sessions has only the newest, and a shell can be much older than those.
+    const live = (await find(false)).filter((row) => row.state !== "exited");
     if (live.length > 1) throw new Error("several folders have a session of that name; give its id from shelld_list");
-    return { workspace: (live[0] ?? named.at(-1))?.workspace ?? first };
+    return { workspace: (live[0] ?? (await find(true)).at(-1))?.workspace ?? first };
   }
   if (cwd == null) return { workspace: first };
   const absolute = resolve(first, cwd);
@@ -34,7 +35,15 @@ export async function locate(
 
 /** The sessions of all open folders, oldest first. */
 export async function listSessions(agent: Client, folders: Folders, ended?: boolean | null): Promise<SessionRow[]> {
-  const lists = folders.workspaces.map((workspace) => agent.list({ workspace, ended, limit: SEARCHED_SESSIONS }));
-  const sessions = (await Promise.all(lists)).flatMap((list) => list.sessions);
+  const sessionsOf = async (workspace: string) => {
+    try {
+      return (await agent.list({ workspace, ended, limit: SEARCHED_SESSIONS })).sessions;
+    } catch (error) {
+      // The editor keeps a folder open after it has been removed.
+      if (isShelldError(error, "invalid_params")) return [];
+      throw error;
+    }
+  };
+  const sessions = (await Promise.all(folders.workspaces.map(sessionsOf))).flat();
   return sessions.sort((a, b) => a.created_at - b.created_at);
 }

@@ -3,8 +3,15 @@
 import { posix } from "node:path";
 import type { ChangedFile, RunRow, SessionRow } from "shelld";
 import * as vscode from "vscode";
-import { ROW_LENGTH } from "../approvals/answers";
-import { type Request, fullText, isForConnections, requester, subject } from "../approvals/describe";
+import {
+  ROW_LENGTH,
+  type Request,
+  fullText,
+  isForConnections,
+  otherFolder,
+  requester,
+  subject,
+} from "../approvals/describe";
 import { count, fileName, summary } from "../changes/describe";
 import { type Target, markAsOwn, nameOf } from "../commands";
 import { isOn } from "../settings";
@@ -104,7 +111,9 @@ export class Rows {
     const connects = isForConnections(request);
     const usual = connects ? look.AWAITING_HOST : look.AWAITING;
     const appearance = request.outside ? look.AWAITING_OUTSIDE : usual;
+    const folder = otherFolder(request);
     const notes = [
+      folder && `at ${this.store.folders.nameOf(folder)}`,
       request.forCommand && `for ${shorten(request.forCommand, ROW_LENGTH)}`,
       appearance.words,
       formatTime(request.requested_at),

@@ -53,6 +53,31 @@ test("lists a command's files, and opens each kind in the editor's diff", async 
   fs.rmSync(file("large.txt"));
 });
 
+test("shows a change of line endings, and says that a deleted file is too large", async () => {
+  fs.writeFileSync(file("dos.txt"), "a\r\nb\r\n");
+  fs.writeFileSync(file("huge.txt"), numbers(150_000));
+  write("convert.sh", String.raw`printf 'a\nb\n' > dos.txt; rm huge.txt`);
+  await run("sh convert.sh");
+  const row = ui.row("sh convert.sh", "2 files");
+  await ui.expand(row);
+  assert.deepEqual(await diffOf("dos.txt"), ["a␍\nb␍\n", "a\nb\n"]);
+  assert.deepEqual(await diffOf("huge.txt"), ["[The rest of this change is too large to show.]\n", ""]);
+  await ui.expand(row);
+});
+
+test("shows the latest changes each time that an undo back to a command is previewed", async () => {
+  write("growing.txt", "0");
+  let text = "0\n";
+  for (const number of [1, 2]) {
+    await run(`echo ${number} >> growing.txt`);
+    text += `${number}\n`;
+    await ui.row(`echo ${number} >> growing.txt`, "1 file").waitFor();
+    await ui.choose(ui.row("echo 1 >> growing.txt"), "Undo Back to Here…");
+    await ui.confirm("Show Changes");
+    await until("the latest diff", async () => (await editor.drive("tabTexts"))[1] === text);
+  }
+});
+
 test("lists more files than a row names, and undoes one of them", async () => {
   await run("mkdir many && for n in $(seq 10 34); do echo > many/$n; done");
   const row = ui.row("mkdir many", "25 files");

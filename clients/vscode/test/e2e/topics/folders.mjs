@@ -62,3 +62,21 @@ test("shows the repository that holds an open folder", async () => {
   await run("echo above", { workspace: whole });
   await ui.row("whole › echo above").waitFor();
 });
+
+test("keeps the tools working when one of the open folders has been removed", async () => {
+  const removed = folder("removed");
+  await editor.drive("setOtherFolders", [removed]);
+  fs.rmSync(removed, { recursive: true });
+  await tool("create", { name: "survivor" });
+  assert.match(await tool("run", { session: "survivor", command: "true" }), /exit code 0/);
+  assert.match(await tool("list"), /\(survivor\): idle/);
+});
+
+test("shows where a request would run, and asks again from a row if that is beyond its workspace", async () => {
+  const cwd = folder("elsewhere");
+  await ask("touch there", { cwd });
+  await ui.act(ui.row("touch there", `at ${cwd}`), "Approve Once");
+  await ui.dialog.getByText(`Folder: ${cwd}`).waitFor();
+  await ui.confirm("Deny");
+  await ui.row("touch there", "denied").waitFor();
+});

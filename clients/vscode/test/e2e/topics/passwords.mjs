@@ -65,3 +65,16 @@ test("records no password that is typed in a terminal, and takes back its notifi
   await assertWelcomed(session);
   await ui.notification("asks for a password").waitFor({ state: "detached" });
 });
+
+test("sends no password to an ordinary prompt that has followed on the same line", async () => {
+  write("next.sh", `stty -echo; printf 'Word: '; read -r _; stty echo; read -r text; echo "got $text"`);
+  const { workspace } = editor;
+  const { session } = await run("sh next.sh");
+  await ui.answer("asks for a password", "Enter Password…");
+  await ui.input("Word:").waitFor();
+  await person.send({ workspace, session, text: "given elsewhere", secret: true, enter: true });
+  await ui.row("sh next.sh", "waiting for input").waitFor();
+  await ui.enter("Word:", "opensesame");
+  await ui.find("the password was not sent");
+  assert.doesNotMatch((await person.read({ workspace, session, cursor: 0 })).output, /got/);
+});

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
-import { editor, file, runs, sessionOf, shown, test, tool, ui, write } from "../suite.mjs";
+import { editor, file, person, runs, sessionOf, shown, test, tool, ui, write } from "../suite.mjs";
 
 test("runs an allowed tool call with no dialog", async () => {
   assert.match(await tool("run", { command: "echo $((6 * 7))", cwd: null }), /exit code 0.*\n42\n$/);
@@ -41,6 +41,19 @@ test("creates, answers, waits, lists and closes through the tools", async () => 
   assert.match(await tool("interrupt", { session: "work" }), /interrupted/);
   assert.match(await tool("close", { session: "work" }), /closed/);
   assert.doesNotMatch(await tool("list"), /work\)/);
+});
+
+test("types a command at an idle shell, but no answer that comes too late", async () => {
+  await tool("create", { name: "typed" });
+  assert.match(
+    await tool("send", { session: "typed", text: "echo $((6 * 7))", wait_ms: 100_000 }),
+    /exit code 0[^]*42/,
+  );
+  await tool("run", { session: "typed", command: "sh greet.sh", wait_ms: 100_000 });
+  const answer = { workspace: editor.workspace, session: "typed", text: "Ada\n", until: "exit", wait_ms: 100_000 };
+  await person.send(answer);
+  assert.match(await tool("send", { session: "typed", text: "echo late" }), /^Error: nothing was typed/);
+  assert.deepEqual(await runs("echo late"), []);
 });
 
 test("masks secrets for the model, unless that is switched off", async () => {
