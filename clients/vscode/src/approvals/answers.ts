@@ -37,7 +37,7 @@ export function answersTo(request: ApprovalRow): Answer[] {
 }
 
 export class Answers {
-  /** The questions about requests that are shown in a tab. */
+  /** The question about the request that was last shown in a tab. */
   readonly #besideTabs: NoticeSet;
   #hasDialog = false;
 
@@ -117,6 +117,8 @@ export class Answers {
 
   async #reviewInTab(request: Request): Promise<void> {
     await this.documents.show(`Request ${request.approval}`, fullText(request), "shelld-request");
+    // This tab takes the place of the last, whose question would then pass for one about this request.
+    this.#besideTabs.keepOnly((id) => id === request.approval);
     const name = `request ${request.approval}`;
     const what = request.outside ? `⚠ Run ${name} OUTSIDE the walls` : `Allow ${name}`;
     const forget = () => this.#besideTabs.keepOnly((id) => id !== request.approval);

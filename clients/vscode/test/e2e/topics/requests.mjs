@@ -84,3 +84,17 @@ test("takes back a notification when its request ends, and says who denied it an
   await ui.notification("unclosed").waitFor({ state: "detached" });
   await ui.row("unclosed", /denied by a person in colleague.*Not today\./).waitFor();
 });
+
+test("asks only about the long request whose tab was opened last", async () => {
+  const approvals = [];
+  // One request at a time, since the notification centre has room for only two entries.
+  for (const name of ["first", "second"]) {
+    approvals.push(await ask(`touch long-${name}${"\n:".repeat(12)}`));
+    await ui.answer(`long-${name}`, "Review…");
+    await ui.find(`Allow request ${approvals.at(-1)}`);
+  }
+  await ui.notification(`Allow request ${approvals[0]}`).waitFor({ state: "detached" });
+  await ui.answer("in its tab", "Allow Once");
+  await ui.row("long-second", "approved").waitFor();
+  await ui.row("long-first", "awaiting approval").waitFor();
+});
