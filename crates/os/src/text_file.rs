@@ -15,7 +15,7 @@ const MAX_FILE_BYTES: u64 = 256 << 20;
 const MAX_LINKS: usize = 40;
 
 /// A file that has been read for editing. Change [`text`](Self::text), then save it.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct TextFile {
     /// It has no byte order mark. If every line of the file ends in CRLF, every line here ends in LF.
     pub text: String,

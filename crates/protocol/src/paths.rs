@@ -106,6 +106,11 @@ impl Paths {
         self.state_dir.join("handovers")
     }
 
+    /// Where `init` keeps the text of a settings file whose layout it has changed.
+    pub fn original_settings(&self) -> PathBuf {
+        self.state_dir.join("original-settings")
+    }
+
     pub fn undo(&self) -> PathBuf {
         self.state_dir.join("undo")
     }

@@ -5,6 +5,7 @@
 mod hooks;
 mod json;
 mod lines;
+mod originals;
 mod program;
 mod routing;
 mod server_entry;
@@ -20,6 +21,7 @@ use serde_json::json;
 use shelld_os::TextFile;
 use shelld_protocol::escape;
 
+use self::originals::Originals;
 use self::program::Program;
 use self::routing::{OwnFiles, Router};
 use self::server_entry::ServerEntry;
@@ -107,24 +109,22 @@ pub fn run(context: &Context, args: Args) -> Result<i32> {
         trust: Trust::read(host),
     };
 
-    let mut files = Vec::new();
-    let mut changes = Vec::new();
     let home = home_folder()?;
-    for setting in (host.settings)(&home, operation)? {
-        let change = plan
-            .apply(&setting, &mut files)
-            .map_err(|problem| Failure::other(format!("nothing was changed: {}: {problem}", setting.file.display())))?;
-        changes.push(Row { label: label(&setting), file: setting.file, change });
-    }
-    let mut own_files = OwnFiles::default();
-    if let Some(routing) = host.routing {
-        let router = Router { host, routing, home: &home, program: &plan.program, mode: plan.mode };
-        let planned = router.plan(wants_routing, &mut files);
-        own_files = planned.map_err(|problem| Failure::other(format!("nothing was changed: {problem}")))?;
-    }
+    let mut files = Vec::new();
+    let (changes, own_files) = plan.edit_all(&home, wants_routing, &mut files)?;
     files.retain(TextFile::is_changed);
+    let originals = Originals { folder: context.connector.paths().original_settings() };
+    if args.remove {
+        for file in &mut files {
+            file.text = originals.find(file.path(), &file.text).unwrap_or_else(|| file.text.clone());
+        }
+    } else {
+        keep_originals(&plan, &home, &files, &originals);
+    }
     save_all(&files, &own_files)?;
-    changes.append(&mut own_files.rows);
+    if args.remove {
+        files.iter().for_each(|file| originals.forget(file.path()));
+    }
 
     let mut notes = if args.remove { Vec::new() } else { (host.notes)(plan.mode) };
     let routing_note = own_files.note();
@@ -144,7 +144,43 @@ pub fn run(context: &Context, args: Args) -> Result<i32> {
     Ok(0)
 }
 
+/// Tries removing, in memory, on the files as they are and as they will be. A new file has no layout to keep.
+fn keep_originals(plan: &Plan, home: &Path, installed: &[TextFile], originals: &Originals) {
+    let removal =
+        Plan { operation: Operation::Remove, program: plan.program.clone(), trust: Trust::read(plan.host), ..*plan };
+    let mut before = Vec::new();
+    let mut after = installed.to_vec();
+    if removal.edit_all(home, false, &mut before).is_err() || removal.edit_all(home, false, &mut after).is_err() {
+        return;
+    }
+    for before in before.iter().filter(|file| file.path().exists()) {
+        let is_same_file = |file: &&TextFile| file.path() == before.path();
+        if let Some(after) = after.iter().find(is_same_file) {
+            originals.keep(before.path(), &before.text, &after.text);
+        }
+    }
+}
+
 impl Plan {
+    /// Edits all of the host's settings in memory, and gives the lines of the report.
+    fn edit_all(&self, home: &Path, wants_routing: bool, files: &mut Vec<TextFile>) -> Result<(Vec<Row>, OwnFiles)> {
+        let Self { host, program, mode, .. } = self;
+        let mut changes = Vec::new();
+        for setting in (host.settings)(home, self.operation)? {
+            let failed =
+                |problem| Failure::other(format!("nothing was changed: {}: {problem}", setting.file.display()));
+            let change = self.apply(&setting, files).map_err(failed)?;
+            changes.push(Row { label: label(&setting), file: setting.file, change });
+        }
+        let mut own_files = OwnFiles::default();
+        if let Some(routing) = host.routing {
+            let planned = Router { host, routing, home, program, mode: *mode }.plan(wants_routing, files);
+            own_files = planned.map_err(|problem| Failure::other(format!("nothing was changed: {problem}")))?;
+        }
+        changes.append(&mut own_files.rows);
+        Ok((changes, own_files))
+    }
+
     /// Edits the setting's file in memory.
     fn apply(&self, setting: &Setting, files: &mut Vec<TextFile>) -> EditResult<Change> {
         let file = read_once(&setting.file, files)?;

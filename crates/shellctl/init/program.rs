@@ -10,6 +10,7 @@ use crate::failure::{Failure, Result};
 
 const NAME: &str = "shellctl";
 
+#[derive(Clone)]
 pub struct Program {
     pub path: String,
     /// `SHELLD_HOME`, if it is set.

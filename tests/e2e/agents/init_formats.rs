@@ -16,6 +16,8 @@ fn edit((agent, name): (&str, &str), before: &str) -> [String; 2] {
     let daemon = TestDaemon::new(OPEN);
     let path = write_in_home(&daemon, name, before);
     let [installed, again, removed] = [&[][..], &[], &["--remove"]].map(|more| {
+        // These tests are about the edits themselves, which are all there is once the user has changed the file.
+        let _ = fs::remove_dir_all(daemon.state.join("original-settings"));
         daemon.cli(&[&["init", agent], more].concat()).exits(0);
         let text = fs::read_to_string(&path).unwrap().replace(SHELLCTL, "PROGRAM");
         text.replace(daemon.state.to_str().unwrap(), "HOME").replace(daemon.home.to_str().unwrap(), "~")

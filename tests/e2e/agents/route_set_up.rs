@@ -15,6 +15,10 @@ fn it_says_that_it_routes_and_removing_leaves_only_the_users_bytes() {
         ("claude-code", CLAUDE, "{\n  \"env\": {\n    \"A\": \"b\"\n  }\n}\n"),
         ("claude-code", CLAUDE, "{\r\n\t\"model\": \"x\"\r\n}"),
         ("opencode", OPENCODE, "{\n  \"shell\": \"/bin/bash\",\n  \"a\": 1\n}\n"),
+        ("claude-code", CLAUDE, r#"{"model": "x", "env": {"A": "b"}}"#),
+        ("claude-code", CLAUDE, "{\n  \"env\": {},\n  \n  \"hooks\": {}\n}\n"),
+        ("gemini", ".gemini/settings.json", r#"{"mcpServers":{"a":{"command":"b"}}}"#),
+        ("opencode", OPENCODE, ""),
         ("opencode", OPENCODE, "{\n  \"shell\": \"zsh\" // mine\n}\n"),
         ("gemini", ".gemini/settings.json", "{\n  \"a\": 1\n}\n"),
     ] {
@@ -27,6 +31,17 @@ fn it_says_that_it_routes_and_removing_leaves_only_the_users_bytes() {
         assert_eq!(fs::read_to_string(&path).unwrap(), before);
         assert_eq!(files_under(path.parent().unwrap()), [path.as_path()]);
     }
+}
+
+#[test]
+fn an_edit_after_init_is_not_lost_to_the_original_layout() {
+    let daemon = TestDaemon::new(OPEN);
+    let path = write_in_home(&daemon, CLAUDE, r#"{"model": "old"}"#);
+    daemon.cli(&["init", "claude-code"]).exits(0);
+    fs::write(&path, fs::read_to_string(&path).unwrap().replace("\"old\"", "\"new\"")).unwrap();
+    daemon.cli(&["init", "claude-code", "--remove"]).exits(0);
+    assert_eq!(read_json(path), json!({ "model": "new" }));
+    assert!(files_under(&daemon.state.join("original-settings")).is_empty());
 }
 
 #[test]
