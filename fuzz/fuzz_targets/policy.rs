@@ -76,6 +76,8 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         temp_dirs: &temp_dirs,
         own_dirs: &own_dirs,
         search_path: "/usr/bin",
+        lists_agent_key: false,
+        is_own_process: &|_| false,
         fs: &FakeFileSystem,
     };
     let strictness = |decision| [Decision::Allow, Decision::Ask, Decision::Deny].iter().position(|it| *it == decision);
