@@ -229,3 +229,15 @@ result! {
         confined,
     }
 }
+
+impl Verdict {
+    /// The first part that asks for a cause other than the profile, such as a rule or a protected path.
+    pub fn question_beyond_profile(&self) -> Option<&Part> {
+        self.parts.iter().find(|part| part.decision == Decision::Ask && part.by != By::Profile)
+    }
+
+    /// Whether it asks, and only because of the profile. A host's own permissions may settle such a question.
+    pub fn only_profile_asks(&self) -> bool {
+        self.decision == Decision::Ask && self.by == By::Profile && self.question_beyond_profile().is_none()
+    }
+}

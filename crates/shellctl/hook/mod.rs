@@ -19,7 +19,7 @@ use std::{env, panic, process, slice};
 use serde_json::{Value, json};
 use shelld_client::{Client, Connector, Deadline};
 use shelld_protocol::{
-    Action, AuditReportParams, By, CheckParams, Decision, ErrorKind, Method, PLACEHOLDER_REFUSAL, Part, RequestParams,
+    Action, AuditReportParams, By, CheckParams, Decision, ErrorKind, Method, PLACEHOLDER_REFUSAL, RequestParams,
     RpcError, Verdict, escape,
 };
 
@@ -256,20 +256,12 @@ fn guard_answer(verdict: Verdict) -> Answer {
         return Answer::default();
     }
     let part =
-        question_beyond_profile(&verdict).filter(|_| verdict.by == By::Profile && verdict.decision == Decision::Ask);
+        verdict.question_beyond_profile().filter(|_| verdict.by == By::Profile && verdict.decision == Decision::Ask);
     Answer::new(verdict.decision, part.map_or(&verdict.reason, |part| &part.reason).clone())
 }
 
 pub fn is_left_to_host(verdict: &Verdict) -> bool {
-    match verdict.decision {
-        Decision::Allow => true,
-        Decision::Ask => verdict.by == By::Profile && question_beyond_profile(verdict).is_none(),
-        Decision::Deny => false,
-    }
-}
-
-fn question_beyond_profile(verdict: &Verdict) -> Option<&Part> {
-    verdict.parts.iter().find(|part| part.decision == Decision::Ask && part.by != By::Profile)
+    verdict.decision == Decision::Allow || verdict.only_profile_asks()
 }
 
 /// Has the daemon ask a person in the host's place. The tool call is denied until that person has approved it.

@@ -11,11 +11,9 @@ pub fn apply_host_approval(approval: HostApproval, placement: &Placement, assess
     if verdict.decision != Decision::Ask {
         return;
     }
-    let only_profile_asks = verdict.by == By::Profile
-        && verdict.parts.iter().all(|part| part.decision == Decision::Allow || part.by == By::Profile);
     let reason = match approval {
         // Behind walls the profile asks only about what does real harm.
-        HostApproval::Permitted if only_profile_asks && matches!(placement, Placement::Unconfined(_)) => {
+        HostApproval::Permitted if verdict.only_profile_asks() && matches!(placement, Placement::Unconfined(_)) => {
             "The agent's own permissions allow it."
         }
         HostApproval::Person if !verdict.outside => "A person allowed it in the agent.",

@@ -43,6 +43,11 @@ impl Call {
         self.caller.name.as_deref().unwrap_or_default()
     }
 
+    /// A caller whose process is unknown counts as inside.
+    pub(super) fn is_from_inside_session(&self) -> bool {
+        self.caller.pid.is_none_or(|pid| self.daemon.sessions.contains_process(pid))
+    }
+
     pub(super) fn require_person(&self, what: &str) -> Result<(), RpcError> {
         if !self.caller.is_person {
             return Err(ErrorKind::Forbidden.because(format!("only a person may {what}; ask them to use shellctl")));

@@ -20,7 +20,7 @@ impl Handler for HelloParams {
         }
         let pid = call.caller.pid;
         let is_person = self.role == Some(Role::Person);
-        if is_person && pid.is_none_or(|pid| call.daemon.sessions.contains_process(pid)) {
+        if is_person && call.is_from_inside_session() {
             let message = "nothing inside a session may act as a person; use a terminal of your own";
             return Err(ErrorKind::Forbidden.because(message));
         }

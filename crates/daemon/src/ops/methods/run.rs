@@ -129,8 +129,7 @@ fn plan_one_shot(call: &Call, files: &ClientFiles, params: RunParams) -> Result<
 /// Gives the wrapper, if there is one.
 fn check_params_of_host(call: &Call, params: &RunParams) -> Result<Option<Wrapper>, RpcError> {
     let has_wrapper = params.wrapper_start.is_some() || params.wrapper_end.is_some();
-    let is_inside_session = || call.caller.pid.is_none_or(|pid| call.daemon.sessions.contains_process(pid));
-    if (has_wrapper || params.host_approved.is_some()) && is_inside_session() {
+    if (has_wrapper || params.host_approved.is_some()) && call.is_from_inside_session() {
         return Err(ErrorKind::Forbidden.because("nothing inside a session may speak for an agent's host"));
     }
     let start = params.wrapper_start.clone().unwrap_or_default();
