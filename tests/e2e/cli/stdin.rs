@@ -16,7 +16,8 @@ fn a_pipe_or_a_file_becomes_the_commands_stdin() {
     script(&daemon, "{ read first; shellctl run 'cat; test -t 1'; } < fruit").outputs("plum\n", 0);
     script(&daemon, "yes | shellctl run head -2").outputs("y\ny\n", 0);
     script(&daemon, ": | shellctl run --stdin 'wc -c | tr -d \" \"'").outputs("0\n", 0);
-    script(&daemon, "head -c 5000000 /dev/urandom | tee sent | shellctl run --no-tty cat | cmp - sent").exits(0);
+    script(&daemon, "head -c 5000000 /dev/urandom > sent").exits(0);
+    script(&daemon, "cat sent | shellctl run --no-tty cat | cmp - sent").exits(0);
     assert_eq!(std::fs::read_dir(daemon.state.join("stdin")).unwrap().count(), 0);
 }
 
