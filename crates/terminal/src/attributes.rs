@@ -22,6 +22,7 @@ impl Attributes {
     }
 
     /// Records an SGR sequence.
+    #[inline]
     pub fn add(&mut self, sequence: &[u8]) {
         if starts_with_reset(sequence) {
             self.length = 0;

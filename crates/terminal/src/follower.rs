@@ -1,11 +1,12 @@
 //! Follows a live log: reports marks, tracks modes and answers queries.
 //!
-//! Text between escape sequences is skipped with `memchr`, not lexed. An unfinished token stays in the log until its
-//! rest arrives, so a follower holds no buffer between calls.
+//! Text between escape sequences is skipped with `memchr`, not lexed, and so is what only draws after a jump of the
+//! cursor. An unfinished token stays in the log until its rest arrives, so a follower holds no buffer between calls.
 
 use std::io;
 use std::ops::Range;
 
+use crate::drawing::{Drawing, next_drawing};
 use crate::lexer::{Kind, SHIFT_IN, SHIFT_OUT};
 use crate::reader::{Reader, Token, token_boundary_near};
 use crate::screen::{RepaintPoint, RepaintPoints, Screen};
@@ -128,7 +129,27 @@ impl Follower {
             {
                 answers.extend_from_slice(answer.as_bytes());
             }
+            if token.bytes.ends_with(b"H") && self.repaint_points.has_nothing_under_way() {
+                reader.take_buffered(|bytes| self.pass_over_drawing(bytes));
+            }
         }
+    }
+
+    /// Gives the length of what it has passed over. No repaint point may be under way.
+    fn pass_over_drawing(&mut self, bytes: &[u8]) -> usize {
+        let mut rest = bytes;
+        while let Some((kind, length)) = next_drawing(rest) {
+            let (piece, after) = rest.split_at(length);
+            match kind {
+                Drawing::Text => self.track_text(piece),
+                Drawing::Attributes => self.settings.attributes.add(piece),
+                Drawing::Other => {}
+            }
+            rest = after;
+        }
+        let length = bytes.len() - rest.len();
+        self.position += length as u64;
+        length
     }
 
     /// Takes bytes that hold no ESC.

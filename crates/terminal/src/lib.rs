@@ -13,6 +13,7 @@
 mod attributes;
 mod bookmark;
 mod charsets;
+mod drawing;
 mod elide;
 mod follower;
 mod keys;

@@ -203,6 +203,14 @@ impl<'a> Reader<'a> {
         Ok(&rest[..length])
     }
 
+    /// Shows the buffered bytes to `take`, which says how many it has used. Only for a reader made by [`Self::resume`].
+    #[inline]
+    pub fn take_buffered(&mut self, take: impl FnOnce(&[u8]) -> usize) {
+        if self.note_end.is_none() {
+            self.index += take(&self.buffer[self.index..]);
+        }
+    }
+
     /// Takes the next lines, up to a buffer of them, if they are plain and hold no secret.
     pub fn take_plain_lines(&mut self) -> io::Result<Option<PlainLines>> {
         let start = self.offset();

@@ -28,6 +28,10 @@ struct Frame {
 struct Abandoned;
 
 impl FullFrames {
+    pub fn is_in_frame(&self) -> bool {
+        self.frame.is_some()
+    }
+
     /// Takes bytes without an ESC. `found` gets the start of a frame that they complete.
     #[inline]
     pub fn feed_plain(&mut self, bytes: &[u8], found: impl FnOnce(RepaintPoint)) {
@@ -129,8 +133,8 @@ impl Frame {
             (0, 0, b'J') if csi.number(0) == 0 && self.row <= self.painted_rows => {
                 self.painted_rows = self.screen_rows();
             }
-            // This moves to the start of a row.
-            (0, 0, b'H' | b'f') if csi.count(1) == 1 => {
+            // This moves to the start of a row, and leaves none above it unpainted.
+            (0, 0, b'H' | b'f') if csi.count(1) == 1 && csi.count(0) <= self.painted_rows + 1 => {
                 self.row = csi.count(0).min(self.screen_rows()) - 1;
                 self.column = 0;
             }

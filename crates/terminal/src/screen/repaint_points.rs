@@ -61,6 +61,13 @@ impl RepaintPoints {
         Self { cells_in_line: Some(column.into()), ..Self::new() }
     }
 
+    /// Whether nothing is being counted towards a point, as after a jump to the middle of the screen.
+    #[inline]
+    pub fn has_nothing_under_way(&self) -> bool {
+        let is_counting_rows = self.candidate.is_some() || self.cells_in_line.is_some();
+        !is_counting_rows && self.last_clear_step.is_none() && !self.full_frames.is_in_frame()
+    }
+
     /// Takes bytes without an ESC, which begin at `offset` under `settings`.
     #[inline]
     pub fn feed_plain(&mut self, bytes: &[u8], offset: u64, settings: &Settings, mut found: impl FnMut(RepaintPoint)) {

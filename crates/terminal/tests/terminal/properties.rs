@@ -31,6 +31,7 @@ const DISTURBANCES: &str = "|||||||||||||||||||\r|\n|\r\n|\t|\x08|g|日|01234567
 /// Updates to cells, and a few sequences that end a run of them.
 const UPDATES: &str = "\x1b[H|\x1b[2;3H|\x1b[3;6H|\x1b[9;9H|\x1b[2H|a|bc|é─|0123456|\r|\r\n|\x1b[K|\x1b[2C|\x1b[4G|\x1b[m|\x1b[1m|\
     \x1b[31m|\x1b[38;2;10;20;30m|\x1b[44m|\x1b[?25l|\x1b]0;title\x07";
+const QUERIES: &str = "\x1b[5n|\x1b[c|\x1b[?1$p|\x1b]11;?\x07";
 const OTHER_DRAWING: &str = "日|e\u{301}|\x1b7|\x1b8|\x1b[L|\x1b[P|\x1b[1K|\x1b[J|\x1b[2;3r\x1b[H|\x1b[r\x1b[H";
 /// What plain lines hold, with few enough letters that patterns match now and then.
 const LINE_PARTS: &str = "a|b|c| |\t|é|日|\x1b[31m|\x1b[m\x1b[K|abcabcabcabcabcabcabcabc";
@@ -218,6 +219,20 @@ proptest! {
         let input = String::from_utf8_lossy(&memory.bytes);
         prop_assert_eq!((screen.cursor_row, screen.cursor_col), (row, col.min(6)), "{:?}", input);
         prop_assert_eq!(cells(&emulate(screen.ansi.as_bytes())), cells(&whole), "{:?}", input);
+    }
+
+    #[test]
+    fn passing_over_drawing_changes_nothing(
+        bytes in joined(prop_oneof![12 => one_of(UPDATES), 1 => one_of(SETTINGS), 1 => one_of(QUERIES), 1 => plain_piece()], 80),
+    ) {
+        // Nothing is passed over in what arrives a byte at a time. The clear shows which attributes were tracked.
+        let memory = MemoryLog::new([&bytes[..], b"\x1b[H\x1b[2Jz"].concat());
+        let before_clear = MemoryLog::new(&bytes);
+        let [singly, at_once] = [1, memory.bytes.len()].map(|chunk| {
+            let screen = memory.follower((7, 3), chunk).screen(&memory.log()).unwrap();
+            (screen, before_clear.answers((7, 3), chunk), before_clear.follower((7, 3), chunk).modes())
+        });
+        prop_assert_eq!(singly, at_once, "{:?}", String::from_utf8_lossy(&bytes));
     }
 
     #[test]
