@@ -26,3 +26,25 @@ fn a_project_program_is_not_hidden_by_a_long_search_path() {
         }
     }
 }
+
+// macOS would find `tools` as `TOOLS`.
+#[cfg(target_os = "linux")]
+#[test]
+fn bash_reports_a_search_path_that_only_resembles_the_last_one() {
+    let daemon = TestDaemon::new(CAUTIOUS);
+    std::fs::create_dir(daemon.workspace.join("tools")).unwrap();
+    daemon.write("tools/cat", "");
+    let mut client = daemon.start();
+    let mut person = daemon.person();
+    let shell = person.create_shell(json!({ "shell": "bash" }));
+    let workspace = daemon.workspace.display();
+    for (index, (options, similar)) in
+        [("-u", "t*"), ("-u", "too?s"), ("-u", "[t]ools"), ("-s", "@(tools)"), ("-s", "TOOLS")].into_iter().enumerate()
+    {
+        let command = format!("cat /dev/null # {index}");
+        person.run(&shell, &format!("shopt {options} extglob nocasematch; PATH='{workspace}/{similar}:/usr/bin:/bin'"));
+        assert_eq!(client.run(&shell, &command)["exit_code"], 0, "{similar}");
+        person.run(&shell, &format!("PATH='{workspace}/tools:/usr/bin:/bin'"));
+        client.needs_approval("run", json!({ "session": shell, "command": command }));
+    }
+}

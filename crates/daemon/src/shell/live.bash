@@ -31,7 +31,8 @@ __shelld_end() {
     [[ ${1-} && $1 != "$__shelld_run" ]] && __shelld_run=$1 __shelld_status=130
     builtin unset -v __shelld_last && [[ ! ${__shelld_last-}${TMOUT+t}${PROMPT_COMMAND+c} ]] || __shelld_unlock
     [[ $__shelld_hooks ]] && __shelld_follow
-    builtin test "${PWD-}:${PATH-}" = "$__shelld_place" || __shelld_locate
+    # bash is slow to quote a long word, so the place is kept as a pattern. Under `nocasematch` it proves nothing.
+    [[ :${PWD-}:${PATH-} == $__shelld_place && a != A ]] || __shelld_locate
     builtin printf '\033]7711;%s;E;%s;%s;%s\007' "$__shelld_nonce" "$__shelld_run" "$__shelld_status" "$__shelld_cwd"
     __shelld_rest
 }
@@ -58,7 +59,7 @@ __shelld_locate() {
     __shelld_last=${PATH-}
     __shelld_last=${__shelld_last:0:7000}
     builtin printf '\033]7711;%s;P;%s;%.7000s\007' "$__shelld_nonce" "$__shelld_run" "${__shelld_last//[[:cntrl:]]/?}"
-    __shelld_place=${PWD-}:${PATH-}
+    builtin printf -v __shelld_place %q ":${PWD-}:${PATH-}"
 }
 
 # If a late interrupt cuts this short, the chores remain, and are done before the next command.
