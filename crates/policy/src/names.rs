@@ -152,10 +152,10 @@ impl NameList {
 }
 
 fn matches(pattern: &str, name: &str) -> bool {
-    // Most patterns are ruled out by their first byte, which is quicker than a whole match.
-    let first_byte = pattern.as_bytes().first();
-    let may_match = first_byte == name.as_bytes().first() || first_byte == Some(&b'*');
-    may_match && star_matches(pattern, name)
+    // Most patterns are ruled out by their first or last byte, which is quicker than a whole match.
+    let may_match = |wanted: Option<&u8>, found: Option<&u8>| wanted == found || wanted == Some(&b'*');
+    let (wanted, found) = (pattern.as_bytes(), name.as_bytes());
+    may_match(wanted.first(), found.first()) && may_match(wanted.last(), found.last()) && star_matches(pattern, name)
 }
 
 #[derive(Default, Deserialize)]

@@ -18,6 +18,27 @@ fn a_broken_file_keeps_its_denials_even_across_a_restart_until_it_is_fixed() {
 }
 
 #[test]
+fn an_edit_holds_at_once_even_if_it_keeps_the_files_length_and_time() {
+    let denying = |program| format!("{OPEN}{}", rule("deny", "command", program));
+    let daemon = TestDaemon::new(&denying("mkdir"));
+    let file = daemon.state.join("policy.toml");
+    let mut client = daemon.start();
+    let wait_until_settled =
+        || eventually("the file to age", || shelld_policy::FileVersion::of(&file.metadata().unwrap()).is_some());
+    for (program, waits) in [("touch", true), ("mkdir", false)] {
+        wait_until_settled();
+        assert_eq!(client.check(&format!("{program} x")), "allow");
+        let modified = file.metadata().unwrap().modified().unwrap();
+        fs::write(&file, denying(program)).unwrap();
+        fs::File::open(&file).unwrap().set_modified(modified).unwrap();
+        if waits {
+            wait_until_settled();
+        }
+        assert_eq!(client.check(&format!("{program} x")), "deny");
+    }
+}
+
+#[test]
 fn a_policy_that_cannot_be_read_is_broken_and_blocks_nothing() {
     let daemon = TestDaemon::new(OPEN);
     let mut client = daemon.start();

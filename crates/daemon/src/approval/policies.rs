@@ -1,14 +1,14 @@
-//! The policy files. They are read for every request, so an edit holds from the next one, and parsed when they change.
+//! The policy files. They are looked at for every request, so an edit holds from the next one, and parsed when they change.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
-use shelld_policy::{Policy, PolicyError};
+use shelld_policy::{FileVersion, Policy, PolicyError};
 use shelld_protocol::RpcError;
 
-use super::policy_file::{self, LoadedPolicy};
+use super::policy_file::{self, LoadedPolicy, Reading};
 use super::project::Project;
 use crate::client_files::ClientFiles;
 use crate::services::Services;
@@ -21,12 +21,19 @@ const MAX_FILES: usize = 256;
 
 pub struct Policies {
     services: Arc<Services>,
-    parsed: Mutex<HashMap<PathBuf, Arc<LoadedPolicy>>>,
+    parsed: Mutex<HashMap<PathBuf, KnownFile>>,
     /// How many times a file has been parsed.
     revision: AtomicU64,
     pub home: PathBuf,
     pub temp_dirs: Vec<PathBuf>,
     pub own_dirs: Vec<PathBuf>,
+}
+
+#[derive(Clone)]
+struct KnownFile {
+    loaded: Arc<LoadedPolicy>,
+    /// While the file has this version, it need not be read.
+    version: Option<FileVersion>,
 }
 
 impl Policies {
@@ -52,16 +59,23 @@ impl Policies {
     }
 
     fn load(&self, files: &ClientFiles, file: PathBuf) -> Result<Arc<LoadedPolicy>, RpcError> {
-        let contents = files.access(&file, || policy_file::read(&file))?.map_err(|error| error.to_string());
-        if let Some(known) = lock(&self.parsed).get(&file).filter(|known| known.contents == contents) {
-            return Ok(known.clone());
+        let known = lock(&self.parsed).get(&file).cloned();
+        let known_version = known.as_ref().and_then(|known| known.version);
+        let (contents, version) = match files.access(&file, || policy_file::read_if_changed(&file, known_version))? {
+            Ok(Reading::Unchanged) => return Ok(known.expect("only a known file has a known version").loaded),
+            Ok(Reading::Read { bytes, version }) => (Ok(bytes), version),
+            Err(error) => (Err(error.to_string()), None),
+        };
+        if let Some(known) = lock(&self.parsed).get_mut(&file).filter(|known| known.loaded.contents == contents) {
+            known.version = version;
+            return Ok(known.loaded.clone());
         }
         let loaded = Arc::new(self.parse(&file, contents));
         let mut parsed = lock(&self.parsed);
         if parsed.len() >= MAX_FILES {
             parsed.clear();
         }
-        parsed.insert(file, loaded.clone());
+        parsed.insert(file, KnownFile { loaded: loaded.clone(), version });
         self.revision.fetch_add(1, Ordering::SeqCst);
         Ok(loaded)
     }

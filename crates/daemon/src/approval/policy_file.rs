@@ -1,11 +1,11 @@
 //! Reading one policy file.
 
-use std::fs::File;
+use std::fs::{File, Metadata};
 use std::io::{self, Read};
 use std::path::Path;
 use std::sync::Arc;
 
-use shelld_policy::{Policy, PolicyError};
+use shelld_policy::{FileVersion, Policy, PolicyError};
 use shelld_protocol::{Paths, WORKSPACE_POLICY};
 
 const MAX_FILE_BYTES: u64 = 1 << 20;
@@ -41,16 +41,51 @@ pub fn verify_policy(file: &Path) -> Result<Arc<Policy>, PolicyError> {
     Ok(LoadedPolicy::read_once(file, &home)?.last_good)
 }
 
+/// What a look at a policy file has found.
+pub enum Reading {
+    Unchanged,
+    /// The `version` is there if it will show any later change.
+    Read {
+        bytes: Vec<u8>,
+        version: Option<FileVersion>,
+    },
+}
+
+/// Reads the file, unless it still has the `known` version.
+pub fn read_if_changed(file: &Path, known: Option<FileVersion>) -> io::Result<Reading> {
+    let Some(metadata) = find(file)? else { return Ok(Reading::Read { bytes: Vec::new(), version: None }) };
+    let version = FileVersion::of(&metadata);
+    if version.is_some() && version == known {
+        return Ok(Reading::Unchanged);
+    }
+    let bytes = read_found(file, &metadata)?;
+    Ok(Reading::Read { bytes, version: version.filter(|_| is_on_local_disk(file)) })
+}
+
+/// A network mount may show old metadata until the file is opened. Only Linux tells which mounts those are.
+fn is_on_local_disk(file: &Path) -> bool {
+    let is_remote = |real: &Path| shelld_os::mounts().iter().any(|it| it.is_remote && real.starts_with(&it.folder));
+    cfg!(target_os = "linux") && shelld_os::canonicalize(file).is_ok_and(|real| !is_remote(&real))
+}
+
 /// A file that is not there is empty.
 pub fn read(file: &Path) -> io::Result<Vec<u8>> {
-    let metadata = match file.symlink_metadata() {
-        Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
-            return Ok(Vec::new());
-        }
+    match find(file)? {
+        Some(metadata) => read_found(file, &metadata),
+        None => Ok(Vec::new()),
+    }
+}
+
+fn find(file: &Path) -> io::Result<Option<Metadata>> {
+    match file.symlink_metadata() {
+        Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => Ok(None),
         // A link to nowhere is a policy that has gone missing, not an absent one.
-        Ok(link) if link.is_symlink() => file.metadata()?,
-        found => found?,
-    };
+        Ok(link) if link.is_symlink() => file.metadata().map(Some),
+        found => found.map(Some),
+    }
+}
+
+fn read_found(file: &Path, metadata: &Metadata) -> io::Result<Vec<u8>> {
     // Opening a FIFO would block.
     if !metadata.is_file() || metadata.len() > MAX_FILE_BYTES {
         return Err(io::Error::other("it is not a regular file of at most 1 MiB"));

@@ -7,9 +7,8 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
-use std::time::{Duration, SystemTime};
 
-use shelld_policy::is_env_file;
+use shelld_policy::{FileVersion, is_env_file};
 use shelld_protocol::{RpcError, decode_text};
 
 use super::env_syntax::{self, Variable};
@@ -23,14 +22,12 @@ const MAX_FOLDER_ENTRIES: usize = 20_000;
 const MAX_FILES: usize = 64;
 const MAX_FILE_BYTES: u64 = 256 << 10;
 const MAX_CACHED_FOLDERS: usize = 8 * MAX_FOLDERS;
-/// A folder's time of change is coarse, so one that is younger than this may change again and keep its time.
-const TIME_RESOLUTION: Duration = Duration::from_secs(2);
 /// Hidden folders are not entered either.
 const SKIPPED_FOLDERS: [&str; 7] = ["node_modules", "target", "vendor", "venv", "__pycache__", "dist", "build"];
 
 #[derive(Default)]
 pub struct EnvFiles {
-    listings: Mutex<HashMap<PathBuf, (SystemTime, Arc<Listing>)>>,
+    listings: Mutex<HashMap<PathBuf, (FileVersion, Arc<Listing>)>>,
 }
 
 #[derive(Default)]
@@ -74,21 +71,18 @@ impl EnvFiles {
     }
 
     fn listing(&self, folder: &Path) -> io::Result<Arc<Listing>> {
-        let changed_at = fs::metadata(folder)?.modified()?;
+        let Some(version) = FileVersion::of(&fs::metadata(folder)?) else { return list(folder).map(Arc::new) };
         if let Some((listed_version, listing)) = lock(&self.listings).get(folder)
-            && *listed_version == changed_at
+            && *listed_version == version
         {
             return Ok(listing.clone());
         }
-        let is_settled = changed_at.elapsed().is_ok_and(|age| age > TIME_RESOLUTION);
         let listing = Arc::new(list(folder)?);
-        if is_settled {
-            let mut listings = lock(&self.listings);
-            if listings.len() >= MAX_CACHED_FOLDERS {
-                listings.clear();
-            }
-            listings.insert(folder.to_owned(), (changed_at, listing.clone()));
+        let mut listings = lock(&self.listings);
+        if listings.len() >= MAX_CACHED_FOLDERS {
+            listings.clear();
         }
+        listings.insert(folder.to_owned(), (version, listing.clone()));
         Ok(listing)
     }
 }

@@ -2,51 +2,41 @@
 //! folder changes.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::ffi::OsString;
+use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
-use std::time::{Duration, SystemTime};
 
-use super::FolderEntry;
+use super::{FileVersion, FolderEntry};
 
 /// So many listings are kept. Beyond this they are all made anew.
 const MAX_LISTINGS: usize = 256;
 /// A longer listing is not kept.
 const MAX_ENTRIES: usize = 1000;
-/// Some file systems keep only whole seconds, or every other one.
-const COARSE_RESOLUTION: Duration = Duration::from_secs(2);
-/// The others follow the kernel's clock, which ticks several times within this.
-const FINE_RESOLUTION: Duration = Duration::from_millis(50);
 
 struct Listing {
-    modified: SystemTime,
+    version: FileVersion,
     entries: Arc<[FolderEntry]>,
 }
 
-static LISTINGS: Mutex<BTreeMap<PathBuf, Listing>> = Mutex::new(BTreeMap::new());
+static LISTINGS: Mutex<BTreeMap<OsString, Listing>> = Mutex::new(BTreeMap::new());
 
 /// The lock is never held during a call to the file system, which may hang.
 pub(super) fn links_and_folders(folder: &Path) -> Arc<[FolderEntry]> {
     let lock = || LISTINGS.lock().unwrap_or_else(PoisonError::into_inner);
-    let Ok(modified) = folder.metadata().and_then(|metadata| metadata.modified()) else { return Arc::default() };
-    if let Some(listing) = lock().get(folder).filter(|listing| listing.modified == modified) {
+    let Ok(metadata) = folder.metadata() else { return Arc::default() };
+    let Some(version) = FileVersion::of(&metadata) else { return read(folder) };
+    if let Some(listing) = lock().get(folder.as_os_str()).filter(|listing| listing.version == version) {
         return listing.entries.clone();
     }
-    let is_settled = modified.elapsed().is_ok_and(|age| age > resolution_of(modified));
     let entries = read(folder);
-    if is_settled && entries.len() <= MAX_ENTRIES {
+    if entries.len() <= MAX_ENTRIES {
         let mut listings = lock();
         if listings.len() >= MAX_LISTINGS {
             listings.clear();
         }
-        listings.insert(folder.into(), Listing { modified, entries: entries.clone() });
+        listings.insert(folder.into(), Listing { version, entries: entries.clone() });
     }
     entries
-}
-
-/// A change may leave a folder's time as it is if the last one was as recent as this.
-fn resolution_of(modified: SystemTime) -> Duration {
-    let has_fraction = modified.duration_since(SystemTime::UNIX_EPOCH).is_ok_and(|time| time.subsec_nanos() > 0);
-    if has_fraction { FINE_RESOLUTION } else { COARSE_RESOLUTION }
 }
 
 fn read(folder: &Path) -> Arc<[FolderEntry]> {

@@ -1,11 +1,14 @@
 //! The little that a verdict needs to know about the file system.
 
 mod listings;
+mod version;
 
 use std::ffi::OsString;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+
+pub use version::FileVersion;
 
 use crate::System;
 

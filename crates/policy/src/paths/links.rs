@@ -1,9 +1,10 @@
 //! Follows the links in a path, one name at a time.
 
-use std::ffi::OsString;
+use std::borrow::Cow;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use super::{Paths, normalize};
+use super::{Paths, is_under, normalize};
 use crate::System;
 use crate::bounds::{Bound, MAX_LINKS_IN_PATH, MAX_PATH_COMPONENTS};
 
@@ -45,10 +46,10 @@ impl Paths<'_> {
         last_link: LastLink,
         target_of: impl Fn(&Path) -> Option<PathBuf>,
     ) -> Result<PathBuf, Unresolved> {
-        let mut real = PathBuf::new();
-        let mut pending: Vec<OsString> = reversed_components(path).collect();
+        let mut real = PathBuf::with_capacity(path.as_os_str().len());
+        let mut pending: Vec<Cow<OsStr>> = path.iter().rev().map(Cow::Borrowed).collect();
         let mut links_followed = 0;
-        while let Some(name) = pending.pop() {
+        while let Some(name) = pending.pop().as_deref() {
             if pending.len() > MAX_PATH_COMPONENTS {
                 return Err(Unresolved::Bound(Bound::PathLength));
             }
@@ -59,7 +60,7 @@ impl Paths<'_> {
                 real.pop();
                 continue;
             }
-            real.push(&name);
+            real.push(name);
             if self.system.may_be_short_name(name.as_encoded_bytes())
                 && let Some(long_name) = self.fs.long_name(&real)
             {
@@ -69,7 +70,7 @@ impl Paths<'_> {
                 return Err(Unresolved::Special);
             }
             let is_last = pending.is_empty();
-            if real.starts_with("/proc") {
+            if is_under(&real, Path::new("/proc")) {
                 let depends_on_process =
                     name == "cwd" || name == "root" || name == "map_files" || (name == "fd" && !is_last);
                 if depends_on_process {
@@ -77,7 +78,8 @@ impl Paths<'_> {
                 }
                 continue;
             }
-            if is_last && last_link == LastLink::Keep {
+            let is_root = name == "/";
+            if is_root || is_last && last_link == LastLink::Keep {
                 continue;
             }
             let Some(target) = target_of(&real) else { continue };
@@ -86,7 +88,7 @@ impl Paths<'_> {
                 return Err(Unresolved::Bound(Bound::LinksInPath));
             }
             real.pop();
-            pending.extend(reversed_components(&target));
+            pending.extend(target.iter().rev().map(|name| Cow::Owned(name.into())));
         }
         Ok(real)
     }
@@ -106,8 +108,4 @@ impl Paths<'_> {
 pub(crate) fn planned_target(planned: &[Link], path: &Path) -> Option<PathBuf> {
     let link = planned.iter().rfind(|link| link.path == path)?;
     Some(link.target.clone())
-}
-
-fn reversed_components(path: &Path) -> impl Iterator<Item = OsString> {
-    path.components().rev().map(|component| component.as_os_str().to_owned())
 }

@@ -5,9 +5,10 @@ mod named;
 mod restriction;
 
 use std::cell::{OnceCell, RefCell};
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 pub(crate) use links::{LastLink, Link, Unresolved, planned_target};
 use named::NamedPaths;
@@ -18,7 +19,7 @@ pub(crate) use shelld_protocol::normalize;
 use crate::effect::{Access, FileUse};
 use crate::profile::Reach;
 use crate::rules::expand_tilde;
-use crate::{Context, FileSystem, System};
+use crate::{Context, FileSystem, FolderEntry, System};
 
 pub(crate) struct Paths<'a> {
     pub fs: &'a dyn FileSystem,
@@ -30,6 +31,8 @@ pub(crate) struct Paths<'a> {
     own_dirs: LazyFolders<'a>,
     /// The answers of `read_link`, so that it is asked once for each folder.
     link_cache: RefCell<HashMap<OsString, Option<PathBuf>>>,
+    /// The answers of `links_and_folders`, for the same reason.
+    listings: RefCell<BTreeMap<OsString, Arc<[FolderEntry]>>>,
     named: RefCell<NamedPaths>,
 }
 
@@ -50,6 +53,7 @@ impl<'a> Paths<'a> {
             temp_dirs: LazyFolders { given: context.temp_dirs, real: OnceCell::new() },
             own_dirs: LazyFolders { given: context.own_dirs, real: OnceCell::new() },
             link_cache: RefCell::default(),
+            listings: RefCell::default(),
             named: RefCell::default(),
         };
         paths.home = paths.real_path(context.home);
@@ -76,17 +80,16 @@ impl<'a> Paths<'a> {
     pub fn is_in_workspace_or_temp(&self, path: &Path) -> bool {
         let comparable = self.system.comparable(path);
         let is_in = |folder: &Path| {
-            let is_root = folder.parent().is_none();
             // The home folder is never part of a folder that happens to hold it.
             let is_home = || self.home.starts_with(folder) && comparable.starts_with(&self.comparable_home);
-            !is_root && path.starts_with(folder) && !is_home()
+            is_under(path, folder) && folder.parent().is_some() && !is_home()
         };
         let is_inside = is_in(self.workspace) || self.temp_dirs().iter().any(|folder| is_in(folder));
         is_inside && !self.is_in_own_dir(&comparable)
     }
 
     fn is_in_own_dir(&self, comparable: &Path) -> bool {
-        self.own_dirs().iter().any(|folder| comparable.starts_with(folder))
+        self.own_dirs().iter().any(|folder| is_under(comparable, folder))
     }
 
     pub fn reach(&self, file: &FileUse) -> Reach {
@@ -103,7 +106,30 @@ impl<'a> Paths<'a> {
     }
 }
 
+/// As [`Path::starts_with`]. A verdict compares many paths, and most pairs soon differ in a letter, which is quick to see.
+fn is_under(path: &Path, folder: &Path) -> bool {
+    let mut pairs = path.as_os_str().as_encoded_bytes().iter().zip(folder.as_os_str().as_encoded_bytes());
+    // Windows ignores the case of a drive's letter.
+    let are_other_letters =
+        |(a, b): (&u8, &u8)| a.is_ascii_alphabetic() && b.is_ascii_alphabetic() && !a.eq_ignore_ascii_case(b);
+    !pairs.find(|(a, b)| a != b).is_some_and(are_other_letters) && path.starts_with(folder)
+}
+
 fn is_git_history(path: &Path) -> bool {
     let is_lock_file = path.extension().is_some_and(|extension| extension == "lock");
     !is_lock_file && path.components().any(|name| name.as_os_str() == ".git")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_quick_comparison_agrees_with_the_standard_one() {
+        let paths =
+            ["", "/", "/a", "/a/", "//a", "/./a", "/a/b", "/a//b", "/ab", "/A", "/b", "a", "./a", "c:/a", "C:/a"];
+        for (path, folder) in paths.iter().flat_map(|path| paths.map(|folder| (Path::new(path), Path::new(folder)))) {
+            assert_eq!(is_under(path, folder), path.starts_with(folder), "{path:?} in {folder:?}");
+        }
+    }
 }

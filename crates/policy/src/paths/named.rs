@@ -11,6 +11,7 @@ use std::sync::Arc;
 
 use super::links::Link;
 use super::{LastLink, Paths, normalize};
+use crate::FolderEntry;
 use crate::effect::Access;
 use crate::names::{NAMES, NameTree, PathList};
 
@@ -145,12 +146,17 @@ impl Paths<'_> {
         links
     }
 
+    fn links_and_folders(&self, folder: &Path) -> Arc<[FolderEntry]> {
+        let mut listings = self.listings.borrow_mut();
+        listings.entry(folder.into()).or_insert_with(|| self.fs.links_and_folders(folder)).clone()
+    }
+
     /// `folder` is the name by which `real_folder` was reached. Each target is given in its comparable form.
     fn find_links(&self, folder: &Path, real_folder: &Path, tree: &NameTree, links: &mut Vec<Link>) {
         if !self.may_look_at(real_folder) {
             return;
         }
-        for entry in self.fs.links_and_folders(real_folder).iter() {
+        for entry in self.links_and_folders(real_folder).iter() {
             let subtrees = tree.matching(&entry.name);
             let is_covered_link = entry.is_link && tree.covers_inside;
             if subtrees.is_empty() && !is_covered_link {

@@ -32,7 +32,7 @@ struct Searches {
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct Program {
-    programs: String,
+    programs: ProgramNames,
     depth: usize,
     /// With no path it reads its input, if it is given any.
     prefers_input: bool,
@@ -61,11 +61,29 @@ struct Program {
 }
 
 #[derive(Default, Deserialize)]
-struct Flags(String);
+#[serde(from = "String")]
+struct ProgramNames(Vec<String>);
+
+impl From<String> for ProgramNames {
+    fn from(text: String) -> Self {
+        Self(text.split('|').map(Into::into).collect())
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(from = "String")]
+struct Flags(Vec<String>);
+
+impl From<String> for Flags {
+    fn from(text: String) -> Self {
+        Self(text.split_whitespace().map(Into::into).collect())
+    }
+}
 
 impl Flags {
     fn contains(&self, flag: &GivenFlag) -> bool {
-        self.0.split(' ').any(|listed| match (listed.split_once('='), &flag.first_value) {
+        let mut candidates = self.0.iter().filter(|listed| listed.starts_with(flag.name));
+        candidates.any(|listed| match (listed.split_once('='), &flag.first_value) {
             (Some((name, pattern)), Some(value)) => {
                 name == flag.name && (!value.is_exact() || star_matches(pattern, &value.text))
             }
@@ -75,10 +93,9 @@ impl Flags {
 
     fn hold_for(&self, call: &Call) -> bool {
         let is_unrestricted = |flag: &&GivenFlag| matches!(flag.name, "-u" | "--unrestricted");
-        self.0 == "always"
+        self.0 == ["always"]
             || call.flags.iter().any(|flag| self.contains(flag))
-            || (self.0.split(' ').any(|listed| listed == "-uu")
-                && call.flags.iter().filter(is_unrestricted).count() > 1)
+            || (self.0.iter().any(|listed| listed == "-uu") && call.flags.iter().filter(is_unrestricted).count() > 1)
     }
 }
 
@@ -102,7 +119,7 @@ impl<'c> SearchCall<'c> {
     /// Gives `None` unless the program can search folders.
     pub fn of(call: &'c Call<'c>) -> Option<Self> {
         let program =
-            SEARCHES.search.iter().find(|program| program.programs.split('|').any(|name| name == call.name))?;
+            SEARCHES.search.iter().find(|program| program.programs.0.iter().any(|name| *name == call.name))?;
         Some(Self { call, program })
     }
 
