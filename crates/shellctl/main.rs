@@ -77,7 +77,10 @@ fn main() {
     if let Some(args) = hook::Args::parse_installed_command() {
         hook::run(args, None);
     }
-    let cli = Cli::try_parse().unwrap_or_else(|error| exit_with_usage(error));
+    let cli = match route::Args::parse_installed_command() {
+        Some(args) => Cli { json: false, workspace: None, verb: Verb::Route(args) },
+        None => Cli::try_parse().unwrap_or_else(|error| exit_with_usage(error)),
+    };
     let json = cli.json;
     let outcome = run(cli);
     term::restore();

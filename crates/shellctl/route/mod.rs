@@ -9,6 +9,7 @@ pub mod handover;
 mod locally;
 mod request;
 
+use std::env;
 use std::path::Path;
 use std::time::Duration;
 
@@ -53,6 +54,26 @@ pub struct Args {
     /// What the agent has passed to its shell
     #[arg(last = true)]
     arguments: Vec<String>,
+}
+
+impl Args {
+    /// Recognises the command lines in the launchers that `init` writes, which saves building the parser of every verb.
+    pub fn parse_installed_command() -> Option<Self> {
+        let words: Vec<String> = env::args_os().skip(1).map(|word| word.into_string().ok()).collect::<Option<_>>()?;
+        let words: Vec<&str> = words.iter().map(String::as_str).collect();
+        let ["route", name, rest @ ..] = &words[..] else { return None };
+        let (shell, rest) = match rest {
+            ["--shell", shell, rest @ ..] if !shell.starts_with('-') => (Some(shell.to_string()), rest),
+            _ => (None, rest),
+        };
+        let (enforce, arguments) = match rest {
+            ["--enforce", "--", arguments @ ..] => (true, arguments),
+            ["--", arguments @ ..] => (false, arguments),
+            _ => return None,
+        };
+        let host = hosts::find(name).filter(|host| host.routing.is_some())?;
+        Some(Self { host, shell, enforce, arguments: arguments.iter().map(|word| word.to_string()).collect() })
+    }
 }
 
 pub fn run(mut context: Context, args: Args) -> Result<i32> {
