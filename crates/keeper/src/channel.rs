@@ -4,7 +4,7 @@
 //! old keepers, so fields are only ever added, with defaults; [`VERSION`] tells it what a keeper understands.
 
 use std::collections::BTreeSet;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::io;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -14,11 +14,13 @@ use serde::{Deserialize, Serialize};
 use shelld_cell::channel::Confinement;
 use shelld_os::{Connection, ThreadState, Timer};
 
-pub const VERSION: u32 = 3;
+pub const VERSION: u32 = 4;
 /// The first version that knows [`Request::StartConfined`] and [`Request::BeginOutside`].
 pub const FIRST_VERSION_WITH_WALLS: u32 = 2;
 /// The first version that knows [`Launch::stdin_socket`].
 pub const FIRST_VERSION_WITH_STDIN: u32 = 3;
+/// The first version that knows [`Launch::text_env`].
+pub const FIRST_VERSION_WITH_TEXT_ENV: u32 = 4;
 /// The longest frame. It has room for the largest command and environment, escaped, several times over.
 pub const MAX_FRAME: usize = 32 << 20;
 /// The longest that a keeper waits before it reports steady output.
@@ -87,6 +89,9 @@ pub struct Launch {
     pub program: PathBuf,
     pub args: Vec<String>,
     pub env: Vec<(OsString, OsString)>,
+    /// Further variables. In JSON those in `env` are a number for each byte, which is slow to write and to read.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub text_env: Vec<(String, String)>,
     pub cwd: PathBuf,
     /// Columns and rows. Without them the program runs on pipes.
     pub size: Option<(u16, u16)>,
@@ -107,6 +112,25 @@ pub struct Launch {
     pub session_metadata: String,
     #[serde(rename = "run_memo")]
     pub run_metadata: String,
+}
+
+impl Launch {
+    /// Moves the variables that are text to `text_env`.
+    pub fn move_text_variables(&mut self) {
+        for (name, value) in std::mem::take(&mut self.env) {
+            match (name.to_str(), value.to_str()) {
+                (Some(name), Some(value)) => self.text_env.push((name.into(), value.into())),
+                _ => self.env.push((name, value)),
+            }
+        }
+    }
+
+    /// All of the program's variables.
+    pub fn variables(&self) -> impl Iterator<Item = (&OsStr, &OsStr)> {
+        let raw = self.env.iter().map(|(name, value)| (name.as_os_str(), value.as_os_str()));
+        let text = self.text_env.iter().map(|(name, value)| (OsStr::new(name), OsStr::new(value)));
+        raw.chain(text)
+    }
 }
 
 /// How to stop a run that takes too long, if the daemon does not.

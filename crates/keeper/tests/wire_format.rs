@@ -51,6 +51,7 @@ fn launch() -> Box<Launch> {
         program: "sh".into(),
         args: vec!["-i".into()],
         env: vec![("A".into(), "b".into())],
+        text_env: Vec::new(),
         cwd: "folder".into(),
         size: Some((80, 24)),
         live: true,
@@ -72,6 +73,28 @@ fn for_this_system(pieces: &[&str]) -> String {
 fn a_start_request_keeps_its_json() {
     let json = for_this_system(&[r#"{"start":{"id":1,"launch":"#, LAUNCH_JSON, "}}"]);
     check(Request::Start { id: 1, launch: launch() }, &json);
+}
+
+#[test]
+fn variables_as_text_keep_their_json() {
+    let mut launch = launch();
+    launch.move_text_variables();
+    let json = LAUNCH_JSON.replace(r#"[[{"Unix":[65]},{"Unix":[98]}]]"#, r#"[],"text_env":[["A","b"]]"#);
+    check(launch, &json);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_variable_that_is_not_text_arrives_exactly() {
+    use std::ffi::OsStr;
+    use std::os::unix::ffi::OsStrExt;
+
+    let latin = (OsStr::new("C"), OsStr::from_bytes(b"caf\xe9"));
+    let mut launch = launch();
+    launch.env.push((latin.0.into(), latin.1.into()));
+    launch.move_text_variables();
+    let received: Launch = serde_json::from_str(&serde_json::to_string(&launch).unwrap()).unwrap();
+    assert_eq!(Vec::from_iter(received.variables()), [latin, (OsStr::new("A"), OsStr::new("b"))]);
 }
 
 #[test]

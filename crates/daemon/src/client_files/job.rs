@@ -4,11 +4,13 @@ use std::cell::Cell;
 use std::future::poll_fn;
 use std::pin::{Pin, pin};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::task::Poll;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use shelld_protocol::{ErrorKind, RpcError};
 use tokio::sync::Semaphore;
+use tokio::task::JoinHandle;
 use tokio::time::timeout;
 
 use super::access::ClientFiles;
@@ -16,6 +18,10 @@ use super::mount_slots::no_answer;
 
 /// Whatever waits for a job without needing its result goes on after this long.
 pub const SLOW_JOB: Duration = Duration::from_millis(200);
+/// Most jobs are done within this time.
+const QUICK_JOB: Duration = Duration::from_micros(500);
+/// A job that has not started after this long has no processor free for it.
+const QUICK_START: Duration = Duration::from_micros(50);
 /// A job fails when one of its file system calls has taken this long. That leaves time for an automount.
 const CALL_TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_THREADS: usize = 256;
@@ -67,12 +73,16 @@ where
     };
     let files = AbandonOnDrop(Arc::default());
     let for_thread = files.0.clone();
+    let has_started = Arc::new(AtomicBool::new(false));
+    let start_flag = has_started.clone();
     let mut thread = tokio::task::spawn_blocking(move || {
+        start_flag.store(true, Ordering::Relaxed);
         let _permit = thread_permit;
         let outcome = work(&for_thread);
         for_thread.require_no_failure()?;
         outcome
     });
+    wait_for_quick_job(&thread, &has_started);
     loop {
         match timeout(SLOW_JOB, &mut thread).await {
             Ok(Ok(outcome)) => return outcome,
@@ -86,6 +96,15 @@ where
         if waited >= SLOW_JOB / 2 {
             drop(working_permit.take());
         }
+    }
+}
+
+/// Keeps the runtime's thread awake for a moment, because going to sleep and being woken takes as long as a quick job.
+fn wait_for_quick_job<T>(job: &JoinHandle<T>, has_started: &AtomicBool) {
+    let began = Instant::now();
+    let limit = || if has_started.load(Ordering::Relaxed) { QUICK_JOB } else { QUICK_START };
+    while !job.is_finished() && began.elapsed() < limit() {
+        std::hint::spin_loop();
     }
 }
 

@@ -54,6 +54,8 @@ async fn read_requests(stream: &Duplex, client: &Arc<Client>, dispatcher: &Dispa
                 skip_line(&mut reader).await?;
             }
         }
+        // A quick call never waits, so a client that sends many would otherwise keep the others out.
+        tokio::task::yield_now().await;
     }
 }
 

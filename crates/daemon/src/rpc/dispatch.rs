@@ -2,7 +2,7 @@
 //!
 //! A call runs in its connection's task up to its first wait, and only then gets a task of its own. So calls begin in
 //! the order in which they were sent, and a quick one costs no hand-over. A look at the client's files counts as a wait
-//! only if it is slow.
+//! only if it is slow. Other clients have their turn between two calls.
 
 use std::panic::AssertUnwindSafe;
 use std::pin::Pin;
@@ -16,7 +16,7 @@ use jsonrpsee::{ConnectionId, Extensions, MethodResponse, Methods};
 use serde_json::Value;
 use serde_json::value::RawValue;
 use shelld_protocol::{CancelParams, ErrorKind, Method, RpcError, limits};
-use tokio::task::unconstrained;
+use tokio::task::{unconstrained, yield_now};
 use tokio::time::timeout;
 
 use super::message::{Line, Request, error_response};
@@ -59,6 +59,9 @@ impl Dispatcher {
         for call in &mut calls {
             // Without `unconstrained`, tokio's budget could make a call yield before it has taken its place in a queue.
             let _ = timeout(SLOW_JOB, poll_through_jobs(&mut unconstrained(call))).await;
+            if is_batch {
+                yield_now().await;
+            }
         }
         if calls.iter().all(|call| matches!(call, MaybeDone::Done(_))) {
             respond(client, calls, is_batch);

@@ -85,6 +85,11 @@ impl KeeperConnection {
 }
 
 impl NoticeReader {
+    /// Whether the keeper has gone.
+    pub fn is_closed(&self) -> bool {
+        self.stream.is_closed()
+    }
+
     /// Nothing is lost if the future is dropped.
     pub async fn next(&mut self) -> io::Result<Frame<Notice>> {
         loop {

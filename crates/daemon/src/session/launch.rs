@@ -2,10 +2,11 @@
 
 use std::ffi::OsString;
 use std::hash::{DefaultHasher, Hash};
+use std::pin::pin;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use shelld_keeper::channel::{FIRST_VERSION_WITH_STDIN, FIRST_VERSION_WITH_WALLS};
+use shelld_keeper::channel::{FIRST_VERSION_WITH_STDIN, FIRST_VERSION_WITH_TEXT_ENV, FIRST_VERSION_WITH_WALLS};
 use shelld_protocol::{RpcError, SESSION_VARIABLE};
 use shelld_terminal::command_note;
 use tokio::time::{sleep, timeout};
@@ -13,7 +14,7 @@ use tokio::time::{sleep, timeout};
 use super::changes::{self, SessionRecording};
 use super::handle::Session;
 use super::interrupt::interrupt_at;
-use super::keeper::KeeperRequest;
+use super::keeper::{Answer, KeeperRequest};
 use super::launch_plan::{LaunchPlan, SessionKind};
 use super::readiness::wait_until_ready;
 use super::secrets::as_text;
@@ -25,6 +26,8 @@ use super::walls::barriers::{after_end, after_start, before_start, follow_comman
 use crate::approval::{Approved, Description, Request, RequestKind};
 use crate::store::{RunRecord, SessionRecord, Write};
 
+/// A keeper that has not started its program after this long may have been stopped while it was the spare.
+const SLOW_START: Duration = Duration::from_millis(50);
 const QUICK_COMMAND: Duration = Duration::from_millis(20);
 /// The timer rounds this up to its next millisecond.
 const TIME_FOR_REPLY: Duration = Duration::from_micros(100);
@@ -51,8 +54,11 @@ impl<'a> NewSession<'a> {
         let record = session.state().record.clone();
         let terminal = keeper.greeting.terminal.clone().unwrap_or_default();
         let (launch, confinement) = self.plan.prepare_start(services, &record, run, &terminal)?;
-        let launch = Box::new(launch);
+        let mut launch = Box::new(launch);
         session.remember_secrets(&as_text(&launch.env));
+        if keeper.greeting.version >= FIRST_VERSION_WITH_TEXT_ENV {
+            launch.move_text_variables();
+        }
         if launch.stdin_socket.is_some() && keeper.greeting.version < FIRST_VERSION_WITH_STDIN {
             return Err("its keeper is of a release that takes no stdin; run `shellctl daemon restart`".into());
         }
@@ -79,7 +85,7 @@ impl<'a> NewSession<'a> {
             }
             None => KeeperRequest::Start { id, launch },
         };
-        let answer = keeper.call(request, &note).await;
+        let answer = continue_if_slow(keeper.pid, keeper.call(request, &note)).await;
         // A quick command may be over, and its keeper gone, before the answer is seen.
         let has_started = session.state().record.row.pid != 0;
         match answer {
@@ -176,6 +182,16 @@ impl Approved<NewSession<'_>> {
         replace_spare_keeper(table, &session);
         Ok(session)
     }
+}
+
+/// Whoever stopped a spare keeper was not aiming at this session, which did not exist.
+async fn continue_if_slow(keeper_pid: u32, answer: impl Future<Output = Answer>) -> Answer {
+    let mut answer = pin!(answer);
+    if let Ok(answer) = timeout(SLOW_START, &mut answer).await {
+        return answer;
+    }
+    shelld_os::continue_descendant(keeper_pid);
+    answer.await
 }
 
 /// Starting a keeper would slow a command that is starting too, so a quick one may end and be answered first.

@@ -296,6 +296,7 @@ impl LaunchPlan {
             program: shell.path,
             args: invocation.args,
             env: environment.into_pairs(),
+            text_env: Vec::new(),
             cwd: self.cwd.clone(),
             size: self.size,
             live: !self.is_one_shot(),

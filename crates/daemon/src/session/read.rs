@@ -9,7 +9,8 @@ use std::time::Duration;
 use regex::Regex;
 use shelld_keeper::channel::Extent;
 use shelld_protocol::{
-    Cursor, EndReason, ErrorKind, Format, Overflow, Reply, RpcError, Screen, ScreenFormat, Span, State, Until, limits,
+    Cursor, EndReason, ErrorKind, Format, Overflow, Reply, RpcError, Screen, ScreenFormat, Span, State, Timestamp,
+    Until, limits,
 };
 use shelld_terminal::{Excerpt, Follower, Log, Masking, Secrets, View};
 
@@ -21,6 +22,7 @@ use crate::util::sync::{blocking, blocking_if, lock};
 
 /// Up to this much of a log is read without leaving the runtime.
 pub(super) const LIGHT_READ_BYTES: u64 = 16 << 10;
+const RECENT_MS: u64 = 1000;
 
 /// Which output a reply is to hold.
 #[derive(Debug, Clone, Default)]
@@ -77,6 +79,8 @@ pub(super) struct Snapshot {
     pub ended_run: Option<RunProgress>,
     pub cols: u16,
     is_full_screen: bool,
+    /// The session ended a while ago, so the system may no longer have its files in memory.
+    may_be_on_disk_only: bool,
     public_state: State,
     cwd: PathBuf,
     end_reason: Option<EndReason>,
@@ -113,6 +117,7 @@ impl Snapshot {
             ended_run: progress.filter(|progress| !progress.is_running),
             cols: state.cols(),
             is_full_screen: state.phase == Phase::Running && state.modes.alternate,
+            may_be_on_disk_only: state.phase == Phase::Finished && !state.record.row.ended_at.is_some_and(is_recent),
             public_state: state.public_state(),
             cwd: state.record.row.cwd.clone(),
             end_reason: state.record.row.end_reason,
@@ -146,8 +151,8 @@ impl Snapshot {
             let lost_bytes = if start == first_kept { first_kept - wanted_start } else { 0 };
             Ok(SelectedOutput { excerpt: excerpt(&log, start..end, &view, options)?, start, lost_bytes })
         };
-        // An ended session's files must be opened again.
-        let is_heavy = end - wanted_start > LIGHT_READ_BYTES || self.phase == Phase::Finished || options.mask;
+        let has_work = end > wanted_start;
+        let is_heavy = end - wanted_start > LIGHT_READ_BYTES || has_work && (self.may_be_on_disk_only || options.mask);
         blocking_if(is_heavy, || read_log(session, selection.stream, self.extent, render))
     }
 }
@@ -314,6 +319,10 @@ fn page_of_whole_lines(log: &Log<'_>, range: Range<u64>, view: &View) -> io::Res
         return Ok(page);
     }
     Ok(Excerpt { more: true, ..log.page(range.start..last_line_start, &view)? })
+}
+
+fn is_recent(moment: Timestamp) -> bool {
+    moment.0.abs_diff(Timestamp::now().0) < RECENT_MS
 }
 
 fn span(range: Range<u64>) -> Span {

@@ -56,8 +56,6 @@ impl KeeperPool {
         if let Some(spare) = spare
             && let Ok(Ok(keeper)) = spare.starting.await
         {
-            // Whoever stopped it was not aiming at this session, which did not exist.
-            shelld_os::continue_descendant(keeper.sender.pid);
             if is_usable(&keeper, &folder) {
                 return Ok(keeper);
             }
@@ -71,7 +69,6 @@ impl KeeperPool {
         if let Some(spare) = self.take()
             && let Ok(Ok(keeper)) = spare.starting.await
         {
-            shelld_os::continue_descendant(keeper.sender.pid);
             stop_unused(keeper).await;
         }
         self.starter.stop().await;
@@ -80,11 +77,12 @@ impl KeeperPool {
 
 /// A spare may have been killed while it waited, or have found no terminal to open when it started.
 fn is_usable(keeper: &KeeperConnection, folder: &Path) -> bool {
-    keeper.greeting.terminal.is_some() && shelld_os::is_alive(keeper.sender.pid) && folder.exists()
+    keeper.greeting.terminal.is_some() && !keeper.notices.is_closed() && folder.exists()
 }
 
 /// Returns when a keeper without a program has removed its folder and gone.
 async fn stop_unused(mut keeper: KeeperConnection) {
+    shelld_os::continue_descendant(keeper.sender.pid);
     let _ = keeper.sender.send(&KeeperRequest::Close { reason: String::new() }, &[]);
     let until_closed = async { while keeper.notices.next().await.is_ok() {} };
     let _ = timeout(STOP_TIMEOUT, until_closed).await;

@@ -55,7 +55,9 @@ impl LogReader {
 
     /// Opens the last segment that starts at or before `offset`, and keeps it for the next read.
     fn open_segment_at(&self, offset: u64) -> io::Result<Segment> {
-        let start = self.segment_starts().filter(|start| *start <= offset).max().ok_or(io::ErrorKind::NotFound)?;
+        let latest_start = || self.segment_starts().filter(|start| *start <= offset).max();
+        // Every session reads from 0 first, and then the folder need not be listed.
+        let start = if offset == 0 { 0 } else { latest_start().ok_or(io::ErrorKind::NotFound)? };
         let file = File::open(segment_path(&self.folder, self.stream, start))?;
         let segment = Segment { start, file: Arc::new(file) };
         *self.lock_open_segment() = Some(segment.clone());

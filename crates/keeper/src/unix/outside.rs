@@ -30,6 +30,6 @@ impl Outside {
 
 pub fn command_for(launch: &Launch) -> Command {
     let mut command = Command::new(&launch.program);
-    command.args(&launch.args).env_clear().envs(launch.env.iter().cloned()).current_dir(&launch.cwd);
+    command.args(&launch.args).env_clear().envs(launch.variables()).current_dir(&launch.cwd);
     command
 }

@@ -109,7 +109,7 @@ fn spawn_on_terminal(launch: &Launch, size: PtySize, job: OwnJob, waker: &Waker)
     let mut command = CommandBuilder::new(&launch.program);
     command.args(&launch.args);
     command.env_clear();
-    for (name, value) in &launch.env {
+    for (name, value) in launch.variables() {
         command.env(name, value);
     }
     command.cwd(&launch.cwd);
@@ -123,7 +123,7 @@ fn spawn_on_pipes(launch: &Launch, job: OwnJob, waker: &Waker) -> io::Result<Spa
     let (stderr, stderr_writer) = io::pipe()?;
     let outputs = vec![Queue::reading_from(waker, stdout)?, Queue::reading_from(waker, stderr)?];
     let mut command = Command::new(&launch.program);
-    command.args(&launch.args).env_clear().envs(launch.env.iter().cloned()).current_dir(&launch.cwd);
+    command.args(&launch.args).env_clear().envs(launch.variables()).current_dir(&launch.cwd);
     command.stdin(Stdio::null()).stdout(stdout_writer).stderr(stderr_writer);
     shelld_os::windows::with_hidden_console(&mut command);
     let child = Box::new(command.spawn()?);

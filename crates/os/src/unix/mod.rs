@@ -76,8 +76,9 @@ pub fn portable_thread_states(pid: u32) -> BTreeSet<ThreadState> {
 
 /// Lets a child or grandchild of this process go on, if it has been stopped.
 pub fn continue_descendant(pid: u32) {
-    let parents = std::iter::successors(table::process(pid), |process| table::process(process.parent));
-    let is_descendant = parents.take(2).any(|process| process.parent == std::process::id());
+    let own_pid = std::process::id();
+    let parent_of = |pid| table::process(pid).map(|process| process.parent);
+    let is_descendant = parent_of(pid).is_some_and(|parent| parent == own_pid || parent_of(parent) == Some(own_pid));
     if is_descendant && let Some(pid) = to_pid(pid) {
         let _ = rustix::process::kill_process(pid, rustix::process::Signal::CONT);
     }
