@@ -6,6 +6,8 @@
 
 use std::time::{Duration, Instant};
 
+use memchr::memmem::Finder;
+
 use crate::channel::MAX_FLUSH_DELAY;
 
 /// After a request or a pause, this many reads are flushed at once.
@@ -19,7 +21,7 @@ const FLOOD_BYTES: u64 = 16 << 10;
 
 #[derive(Default)]
 pub struct FlushTimer {
-    end_marker: String,
+    end_marker: Option<Box<Finder<'static>>>,
     immediate_reads_left: u8,
     /// When output last came or a command began.
     last_activity: Option<Instant>,
@@ -48,7 +50,10 @@ impl FlushTimer {
 
     /// Called when a command begins. A quick one then causes a single flush, at its end marker.
     pub fn wait_for_end_marker(&mut self, end_marker: String, now: Instant) {
-        self.end_marker = end_marker;
+        // A session's marker is the same for each command.
+        if self.end_marker.as_ref().is_none_or(|known| known.needle() != end_marker.as_bytes()) {
+            self.end_marker = (!end_marker.is_empty()).then(|| Box::new(Finder::new(&end_marker).into_owned()));
+        }
         self.immediate_reads_left = 0;
         self.last_activity = Some(now);
         self.pending = Some(Pending { since: now, bytes: 0 });
@@ -72,7 +77,7 @@ impl FlushTimer {
     }
 
     fn contains_end_marker(&self, bytes: &[u8]) -> bool {
-        !self.end_marker.is_empty() && memchr::memmem::find(bytes, self.end_marker.as_bytes()).is_some()
+        self.end_marker.as_ref().is_some_and(|marker| marker.find(bytes).is_some())
     }
 
     /// When what is held back must be flushed, unless more comes.

@@ -23,7 +23,7 @@ pub use activity::{Connection, ThreadState, Timer, TimerKind};
 pub use child_lists::are_only_descendants;
 /// Resolves links. Unlike `std`, this leaves off the `\\?\` prefix of Windows, which shells and people do not expect.
 pub use dunce::canonicalize;
-pub use memory::{release_free_memory, share_memory_pools};
+pub use memory::{limit_memory_pools, release_free_memory};
 pub use mounts::{Mount, mounts};
 pub use process::*;
 pub use replace::{NewFileMode, Replacement, replace_file};

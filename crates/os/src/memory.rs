@@ -9,11 +9,15 @@ pub fn release_free_memory() {
     }
 }
 
-/// Has threads reuse each other's freed memory. By default glibc keeps up to eight pools for each processor.
-pub fn share_memory_pools() {
-    // SAFETY: this only sets a limit.
+/// Has threads reuse each other's freed memory, and keep little of it.
+///
+/// By default glibc has up to eight pools for each processor, and each keeps twice the largest buffer that was freed.
+pub fn limit_memory_pools() {
+    // SAFETY: this only sets limits.
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     unsafe {
         libc::mallopt(libc::M_ARENA_MAX, 2);
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 1 << 20);
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 512 << 10);
     }
 }

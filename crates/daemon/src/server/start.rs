@@ -55,7 +55,7 @@ pub fn main(detached: bool) -> ExitCode {
 }
 
 fn start(detached: bool) -> Result<(), StartError> {
-    shelld_os::share_memory_pools();
+    shelld_os::limit_memory_pools();
     let paths = Paths::from_env()?;
     for folder in [paths.state_dir.clone(), paths.sessions()] {
         shelld_os::create_private_dir(&folder).map_err(|error| StartError::File(folder, error))?;

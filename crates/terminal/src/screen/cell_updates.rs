@@ -3,13 +3,15 @@
 //! A dashboard draws the same cells over and over, and vt100 takes far longer to draw one than this takes to note it.
 
 use crate::attributes::Attributes;
-use crate::lexer::{Csi, Kind};
+use crate::lexer::{Csi, Kind, is_all_printable_ascii};
 use crate::reader::Token;
 use crate::settings::{ORIGIN, Settings};
 use crate::text::columns;
 
-/// The most changes of attributes that are gathered at once.
-const MAX_STYLES: usize = 8192;
+/// The most sets of attributes that are gathered at once.
+const MAX_STYLES: usize = 4096;
+/// So many of the latest sets are searched for one that can be used again.
+const RECENT_STYLES: usize = 16;
 
 #[derive(Clone, Copy, PartialEq)]
 struct Cell {
@@ -88,30 +90,32 @@ impl CellUpdates {
 
     #[inline]
     fn write(&mut self, text: &str, attributes: &Attributes) -> bool {
-        let is_ascii = text.is_ascii();
+        let is_ascii = is_all_printable_ascii(text.as_bytes());
         let is_narrow = |character| columns(character) == 1 && character != char::REPLACEMENT_CHARACTER;
         let width = if is_ascii { text.len() } else { text.chars().count() };
         if self.col + width > self.cols || !(is_ascii || text.chars().all(is_narrow)) {
             return false;
         }
         let Some(style) = self.style(attributes) else { return false };
-        let cells = self.rest_of_row().iter_mut();
+        let cells = &mut self.rest_of_row()[..width];
         if is_ascii {
-            cells.zip(text.bytes()).for_each(|(cell, byte)| *cell = Cell { character: byte.into(), style });
+            fill_with_ascii(cells, text.as_bytes(), style);
         } else {
-            cells.zip(text.chars()).for_each(|(cell, character)| *cell = Cell { character, style });
+            cells.iter_mut().zip(text.chars()).for_each(|(cell, character)| *cell = Cell { character, style });
         }
         self.col += width;
         true
     }
 
     fn style(&mut self, attributes: &Attributes) -> Option<u32> {
-        if self.styles.last().is_none_or(|last| last.sequences() != attributes.sequences()) {
-            if self.styles.len() == MAX_STYLES {
-                return None;
-            }
-            self.styles.push(attributes.clone());
+        let mut recent = self.styles.iter().enumerate().rev().take(RECENT_STYLES);
+        if let Some((index, _)) = recent.find(|(_, style)| style.sequences() == attributes.sequences()) {
+            return Some(index as u32);
         }
+        if self.styles.len() == MAX_STYLES {
+            return None;
+        }
+        self.styles.push(attributes.clone());
         Some(self.styles.len() as u32 - 1)
     }
 
@@ -153,6 +157,16 @@ impl CellUpdates {
         }
         sequences
     }
+}
+
+/// The release is linked for size, so the compiler unrolls only a loop of a fixed length.
+#[inline]
+fn fill_with_ascii(cells: &mut [Cell], text: &[u8], style: u32) {
+    let to_cell = |byte: u8| Cell { character: byte.into(), style };
+    let (cell_blocks, last_cells) = cells.as_chunks_mut::<4>();
+    let (text_blocks, last_text) = text.as_chunks::<4>();
+    cell_blocks.iter_mut().zip(text_blocks).for_each(|(block, bytes)| *block = bytes.map(to_cell));
+    last_cells.iter_mut().zip(last_text).for_each(|(cell, byte)| *cell = to_cell(*byte));
 }
 
 fn move_to(row: usize, col: usize) -> String {

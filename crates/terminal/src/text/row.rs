@@ -49,6 +49,10 @@ impl Row {
 
     /// Writes `text`, which is `width` columns wide, at `col`.
     pub fn write(&mut self, col: usize, text: &str, width: usize) {
+        if col == 0 && width >= self.width && self.width > 0 {
+            self.truncate(0);
+            self.has_tabs = false;
+        }
         if col < self.width {
             self.splice(col, width, text, width);
             return;
