@@ -20,6 +20,7 @@ mod piped_stdin;
 mod relay;
 mod route;
 mod run_lookup;
+mod runtime;
 mod shelld_program;
 mod show;
 mod term;

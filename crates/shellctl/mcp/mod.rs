@@ -47,7 +47,7 @@ pub struct Args {
 pub fn run(context: &Context, args: Args) -> Result<i32> {
     let failed = |error: &dyn std::fmt::Display| Failure::other(format!("the MCP server failed: {error}"));
     let server = server::Server::new(context, args.approval_wait, !args.no_mask)?;
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(|error| failed(&error))?;
+    let runtime = crate::runtime::build().map_err(|error| failed(&error))?;
     let outcome = runtime.block_on(async {
         match server.serve(rmcp::transport::stdio()).await {
             Ok(service) => service.waiting().await.map(|_| 0).map_err(|error| failed(&error)),

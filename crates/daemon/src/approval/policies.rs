@@ -1,4 +1,4 @@
-//! The policy files. They are looked at for every request, so an edit holds from the next one, and parsed when they change.
+//! The policy files. Every request looks whether they have changed, so an edit holds from the next one.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};

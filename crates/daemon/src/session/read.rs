@@ -22,6 +22,7 @@ use crate::util::sync::{blocking, blocking_if, lock};
 
 /// Up to this much of a log is read without leaving the runtime.
 pub(super) const LIGHT_READ_BYTES: u64 = 16 << 10;
+/// The log of a session that ended less than this long ago is taken to be in the system's cache.
 const RECENT_MS: u64 = 1000;
 
 /// Which output a reply is to hold.

@@ -5,7 +5,7 @@ mod named;
 mod restriction;
 
 use std::cell::{OnceCell, RefCell};
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -30,7 +30,7 @@ pub(crate) struct Paths<'a> {
     temp_dirs: LazyFolders<'a>,
     own_dirs: LazyFolders<'a>,
     /// The answers of `read_link`, so that it is asked once for each folder.
-    link_cache: RefCell<HashMap<OsString, Option<PathBuf>>>,
+    link_cache: RefCell<BTreeMap<OsString, Option<PathBuf>>>,
     /// The answers of `links_and_folders`, for the same reason.
     listings: RefCell<BTreeMap<OsString, Arc<[FolderEntry]>>>,
     named: RefCell<NamedPaths>,
@@ -106,7 +106,7 @@ impl<'a> Paths<'a> {
     }
 }
 
-/// As [`Path::starts_with`]. A verdict compares many paths, and most pairs soon differ in a letter, which is quick to see.
+/// As [`Path::starts_with`], but quicker for the many pairs of paths that soon differ in a letter.
 fn is_under(path: &Path, folder: &Path) -> bool {
     let mut pairs = path.as_os_str().as_encoded_bytes().iter().zip(folder.as_os_str().as_encoded_bytes());
     // Windows ignores the case of a drive's letter.

@@ -87,7 +87,7 @@ fn shell_command(command_line: &str) -> Result<Command, String> {
 }
 
 fn within_limit(trial: impl Future<Output = Result<(), String>>) -> Result<(), String> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    let runtime = crate::runtime::build();
     let runtime = runtime.map_err(|error| format!("cannot be tried: {error}"))?;
     let outcome = runtime.block_on(async { tokio::time::timeout(TIME_LIMIT, trial).await });
     // On Windows, threads may still be reading from the child.
