@@ -24,35 +24,23 @@ pub struct ClientFiles(Mutex<Progress>);
 
 #[derive(Default)]
 struct Progress {
-    /// The path of the latest call. Its memory serves the next one.
-    path: PathBuf,
-    /// When the call that is under way began.
-    began: Option<Instant>,
+    /// The path of the call that is under way, and when the call began.
+    current_call: Option<(PathBuf, Instant)>,
     /// Once this is set, no more calls are made, and what the job has found is worthless.
     failure: Option<RpcError>,
-}
-
-impl Progress {
-    fn begin_call(&mut self, path: &Path) -> Result<(), RpcError> {
-        if let Some(error) = &self.failure {
-            return Err(error.clone());
-        }
-        path.clone_into(&mut self.path);
-        self.began = Some(Instant::now());
-        Ok(())
-    }
 }
 
 impl ClientFiles {
     /// Makes a `call` that touches `path` and nothing beyond it. Blocks.
     pub fn access<T>(&self, path: &Path, call: impl FnOnce() -> T) -> Result<T, RpcError> {
-        lock(&self.0).begin_call(path)?;
+        self.require_no_failure()?;
+        lock(&self.0).current_call = Some((path.to_owned(), Instant::now()));
         let outcome = match UNTRACKED_CALLS.try_acquire() {
             Ok(_permit) => Ok(call()),
             Err(_) => call_in_slot(path, call),
         };
         let mut progress = lock(&self.0);
-        progress.began = None;
+        progress.current_call = None;
         if let Err(error) = &outcome {
             progress.failure = Some(error.clone());
         }
@@ -69,8 +57,8 @@ impl ClientFiles {
 
     /// The path of the call that is under way, and how long it has taken.
     pub(super) fn current_call(&self) -> Option<(PathBuf, Duration)> {
-        let progress = lock(&self.0);
-        Some((progress.path.clone(), progress.began?.elapsed()))
+        let (path, began) = lock(&self.0).current_call.clone()?;
+        Some((path, began.elapsed()))
     }
 
     /// Refuses every later call, because nobody waits for the job any more.
