@@ -13,14 +13,13 @@ use std::io::{self, Read};
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::{Path, PathBuf};
-use std::process::Stdio;
 use std::time::Instant;
 
 use rustix::io::Errno;
 use rustix::process::{Pid, Signal as UnixSignal, WaitOptions, WaitStatus};
 use shelld_cell::Member;
 use shelld_cell::channel::Confinement;
-use shelld_os::unix::{OwnTree, Watched, portable_thread_states, wait_readable};
+use shelld_os::unix::{GroupSetup, OwnTree, Watched, portable_thread_states, wait_readable};
 use signal_hook::consts::{SIGCHLD, SIGTERM, SIGTSTP};
 
 use self::busy_poll::BusyPoll;
@@ -102,40 +101,48 @@ impl Host {
 
     /// Starts the program. Gives its process id, and that of its init if it is confined.
     pub fn start(&mut self, launch: &Launch, confinement: Option<&Confinement>) -> io::Result<(u32, Option<u32>)> {
-        let mut command = command_for(launch);
-        if let Some((cols, rows)) = launch.size {
-            let terminal = self.require_terminal()?;
-            terminal.resize(cols, rows)?;
-            terminal.take_control(&mut command, launch.descriptor_limit)?;
-            self.outputs[MAIN_STREAM] = Some(terminal.reader()?);
-        } else {
-            self.terminal = Err(io::Error::other("it runs on pipes, without a terminal"));
-            let (stdout, stdout_writer) = non_blocking_pipe()?;
-            let (stderr, stderr_writer) = non_blocking_pipe()?;
-            self.outputs = [Some(stdout), Some(stderr)];
-            command.stdin(Stdio::null()).stdout(stdout_writer).stderr(stderr_writer);
-            shelld_os::unix::in_own_group(&mut command, None, launch.descriptor_limit);
-        }
+        let mut streams = self.open_streams(launch)?;
         if let Some(socket) = &launch.stdin_socket {
-            command.stdin(piped_stdin::receive(socket)?);
+            streams[0] = piped_stdin::receive(socket)?.into();
         }
         self.shell_channel = if launch.live { Some(ShellChannel::create()?) } else { None };
 
+        let terminal = self.terminal.as_ref().ok().map(|terminal| terminal.slave.as_fd());
+        let setup = GroupSetup { streams, terminal, max_descriptors: launch.descriptor_limit };
+        let command = command_for(launch);
         let (pid, init_pid) = match confinement {
             Some(confinement) => {
                 let folder = std::env::current_dir()?;
                 let terminal = self.terminal_path();
                 let has_piped_stdin = launch.stdin_socket.is_some();
+                let mut command = setup.apply_to(command);
                 let (member, started) =
                     Member::start(confinement, &folder, terminal.as_deref(), has_piped_stdin, &mut command)?;
                 self.member = Some(member);
                 (started.program, Some(started.init))
             }
-            None => (command.spawn()?.id(), None),
+            None => (setup.spawn(command)?, None),
         };
         self.program_pid = Some(pid);
         self.program_group = pid;
         Ok((pid, init_pid))
+    }
+
+    /// Gives the program's stdin, stdout and stderr, and keeps the ends that its output is read from.
+    fn open_streams(&mut self, launch: &Launch) -> io::Result<[OwnedFd; 3]> {
+        if let Some((cols, rows)) = launch.size {
+            let terminal = self.require_terminal()?;
+            terminal.resize(cols, rows)?;
+            terminal.take_control()?;
+            let streams = terminal.streams()?;
+            self.outputs[MAIN_STREAM] = Some(terminal.reader()?);
+            return Ok(streams);
+        }
+        self.terminal = Err(io::Error::other("it runs on pipes, without a terminal"));
+        let (stdout, stdout_writer) = non_blocking_pipe()?;
+        let (stderr, stderr_writer) = non_blocking_pipe()?;
+        self.outputs = [Some(stdout), Some(stderr)];
+        Ok([File::open("/dev/null")?.into(), stdout_writer.into(), stderr_writer.into()])
     }
 
     pub fn start_outside(&mut self, launch: &Launch) -> io::Result<()> {

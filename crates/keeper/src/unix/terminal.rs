@@ -5,7 +5,7 @@
 
 use std::fs::File;
 use std::io;
-use std::os::fd::{AsFd, OwnedFd};
+use std::os::fd::OwnedFd;
 use std::path::PathBuf;
 use std::process::Command;
 use std::time::Duration;
@@ -45,22 +45,22 @@ impl Terminal {
         Ok(Self { path, pty: pair.master, master, slave, saved_modes })
     }
 
-    /// Makes this the keeper's controlling terminal, and `command` its foreground.
-    pub fn take_control(&self, command: &mut Command, descriptor_limit: Option<u64>) -> io::Result<()> {
-        rustix::process::ioctl_tiocsctty(&self.slave)?;
-        shelld_os::unix::in_own_group(command, Some(self.slave.as_fd()), descriptor_limit);
-        self.use_for_streams(command)
+    /// Makes this the keeper's controlling terminal.
+    pub fn take_control(&self) -> io::Result<()> {
+        Ok(rustix::process::ioctl_tiocsctty(&self.slave)?)
     }
 
     /// Makes this the controlling terminal of `command` alone.
     pub fn give_control(&self, command: &mut Command, descriptor_limit: Option<u64>) -> io::Result<()> {
         shelld_os::unix::in_own_session(command, descriptor_limit);
-        self.use_for_streams(command)
+        let [stdin, stdout, stderr] = self.streams()?;
+        command.stdin(stdin).stdout(stdout).stderr(stderr);
+        Ok(())
     }
 
-    fn use_for_streams(&self, command: &mut Command) -> io::Result<()> {
-        command.stdin(self.slave.try_clone()?).stdout(self.slave.try_clone()?).stderr(self.slave.try_clone()?);
-        Ok(())
+    /// A program's stdin, stdout and stderr.
+    pub fn streams(&self) -> io::Result<[OwnedFd; 3]> {
+        Ok([self.slave.try_clone()?, self.slave.try_clone()?, self.slave.try_clone()?])
     }
 
     pub fn reader(&self) -> io::Result<File> {

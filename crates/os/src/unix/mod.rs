@@ -16,6 +16,8 @@ mod linux_calls;
 #[cfg(target_os = "linux")]
 mod linux_descriptors;
 #[cfg(target_os = "linux")]
+mod linux_spawn;
+#[cfg(target_os = "linux")]
 mod linux_threads;
 #[cfg(target_os = "linux")]
 mod linux_tree;
@@ -42,7 +44,7 @@ pub use linux_descriptors::{Master, connection, input_device, open_terminal};
 pub use linux_threads::Activity;
 pub(crate) use mounts::read_mounts;
 pub use readiness::{Watched, wait_readable};
-pub use spawn::{duplicate, in_own_group, in_own_session, release_stdin_and_stdout};
+pub use spawn::{GroupSetup, duplicate, in_own_session, release_stdin_and_stdout};
 #[cfg(target_os = "linux")]
 pub use table::{controls_jobs, cpu_time};
 pub use tree::OwnTree;

@@ -30,27 +30,46 @@ pub fn detach(command: &mut Command) {
     }
 }
 
-/// Starts the program in a process group of its own, in the foreground of `terminal` if one is given, with
-/// default signals and the given limit on descriptors.
-pub fn in_own_group(command: &mut Command, terminal: Option<BorrowedFd<'_>>, max_descriptors: Option<u64>) {
-    let terminal = terminal.map(|terminal| terminal.as_raw_fd());
-    // SAFETY: the closure makes only async-signal-safe system calls.
-    unsafe {
-        command.pre_exec(move || {
-            rustix::process::setpgid(None, None)?;
-            // SIGTTOU is still ignored here, so a background group may take the terminal.
-            if let Some(terminal) = terminal
-                && libc::tcsetpgrp(terminal, libc::getpid()) != 0
-            {
-                return Err(io::Error::last_os_error());
-            }
-            Ok(())
-        });
-    }
-    with_defaults(command, max_descriptors);
+/// How to start a program in a process group of its own, with default signals.
+pub struct GroupSetup<'a> {
+    /// Its stdin, stdout and stderr.
+    pub streams: [OwnedFd; 3],
+    /// The terminal whose foreground it becomes.
+    pub terminal: Option<BorrowedFd<'a>>,
+    pub max_descriptors: Option<u64>,
 }
 
-/// Like [`in_own_group`], but the program leads a session, whose terminal is its stdin.
+impl GroupSetup<'_> {
+    /// Starts `command`, which must name all of its variables itself, and gives its process id.
+    pub fn spawn(self, command: Command) -> io::Result<u32> {
+        #[cfg(target_os = "linux")]
+        return super::linux_spawn::spawn(&command, &self);
+        #[cfg(not(target_os = "linux"))]
+        return Ok(self.apply_to(command).spawn()?.id());
+    }
+
+    /// This is for a command that something else starts.
+    pub fn apply_to(self, mut command: Command) -> Command {
+        let [stdin, stdout, stderr] = self.streams;
+        command.stdin(stdin).stdout(stdout).stderr(stderr);
+        let terminal = self.terminal.map(|terminal| terminal.as_raw_fd());
+        // SAFETY: the closure makes only async-signal-safe system calls.
+        unsafe { command.pre_exec(move || enter_own_group(terminal)) };
+        with_defaults(&mut command, self.max_descriptors);
+        command
+    }
+}
+
+pub(super) fn enter_own_group(terminal: Option<RawFd>) -> io::Result<()> {
+    rustix::process::setpgid(None, None)?;
+    // SAFETY: this touches no memory. SIGTTOU is still ignored here, so a background group may take the terminal.
+    if terminal.is_some_and(|terminal| unsafe { libc::tcsetpgrp(terminal, libc::getpid()) } != 0) {
+        return Err(io::Error::last_os_error());
+    }
+    Ok(())
+}
+
+/// Has the program lead a session, whose terminal is its stdin, with default signals.
 pub fn in_own_session(command: &mut Command, max_descriptors: Option<u64>) {
     // SAFETY: the closure makes only async-signal-safe system calls.
     unsafe {
@@ -63,20 +82,25 @@ pub fn in_own_session(command: &mut Command, max_descriptors: Option<u64>) {
 }
 
 fn with_defaults(command: &mut Command, max_descriptors: Option<u64>) {
-    let limit = max_descriptors.map(|soft| Rlimit { current: Some(soft), ..getrlimit(Resource::Nofile) });
     // SAFETY: the closure makes only async-signal-safe system calls.
     unsafe {
         command.pre_exec(move || {
-            for signal in 1..32 {
-                libc::signal(signal, libc::SIG_DFL);
-            }
-            if let Some(limit) = limit {
-                let _ = setrlimit(Resource::Nofile, limit);
-            }
-            close_others_on_exec();
+            restore_defaults(max_descriptors);
             Ok(())
         });
     }
+}
+
+/// This is for a child that is about to call `exec`.
+pub(super) fn restore_defaults(max_descriptors: Option<u64>) {
+    for signal in 1..32 {
+        // SAFETY: this installs no code.
+        unsafe { libc::signal(signal, libc::SIG_DFL) };
+    }
+    if max_descriptors.is_some() {
+        let _ = setrlimit(Resource::Nofile, Rlimit { current: max_descriptors, ..getrlimit(Resource::Nofile) });
+    }
+    close_others_on_exec();
 }
 
 /// Marks every descriptor but the three standard streams to be closed by `exec`.
