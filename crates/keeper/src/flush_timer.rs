@@ -1,8 +1,8 @@
-//! Decides when output is flushed and the daemon is told. Each notice wakes the daemon, which costs more than a short
-//! command does.
+//! Decides when output is flushed and the daemon is told. Each notice wakes the daemon, which costs more than a read
+//! does.
 //!
 //! The first output after a request or a pause is flushed at once. Steady output is held back until it pauses or has
-//! gone on for a while, and so is the start of a command. The marker that ends a command is never held back.
+//! gone on for a while. The marker that ends a command is never held back.
 
 use std::time::{Duration, Instant};
 
@@ -48,13 +48,14 @@ impl FlushTimer {
         self.immediate_reads_left = IMMEDIATE_READS;
     }
 
-    /// Called when a command begins. A quick one then causes a single flush, at its end marker.
+    /// Called when a command begins. Its first read is flushed, so that the daemon gets ready for the end while the
+    /// command runs. A quick one then causes one more flush, at its end marker.
     pub fn wait_for_end_marker(&mut self, end_marker: String, now: Instant) {
         // A session's marker is the same for each command.
         if self.end_marker.as_ref().is_none_or(|known| known.needle() != end_marker.as_bytes()) {
             self.end_marker = (!end_marker.is_empty()).then(|| Box::new(Finder::new(&end_marker).into_owned()));
         }
-        self.immediate_reads_left = 0;
+        self.immediate_reads_left = 1;
         self.last_activity = Some(now);
         self.pending = Some(Pending { since: now, bytes: 0 });
     }
@@ -113,11 +114,19 @@ mod tests {
         (timer, now)
     }
 
+    fn timer_after_first_read(log_limit: u64) -> (FlushTimer, Instant) {
+        let (mut timer, began) = timer_at_command_start(log_limit);
+        timer.must_flush_after(b"", began);
+        (timer, began)
+    }
+
     #[test]
-    fn a_quick_command_is_flushed_at_its_end_marker_and_a_silent_one_after_a_pause() {
+    fn a_command_is_flushed_at_its_start_and_then_at_its_end_marker_or_a_pause() {
         let (mut timer, began) = timer_at_command_start(1 << 20);
         assert_eq!(timer.deadline(), Some(began + PAUSE));
-        assert!(!timer.must_flush_after(b"<start>hello", began + STEP));
+        assert!(timer.must_flush_after(b"<start>", began));
+        timer.record_flush(began);
+        assert!(!timer.must_flush_after(b"hello", began + STEP));
         assert_eq!(timer.deadline(), Some(began + STEP + PAUSE));
         assert!(timer.must_flush_after(b"world<end 0>", began + 2 * STEP));
         timer.record_flush(began + 2 * STEP);
@@ -136,7 +145,7 @@ mod tests {
 
     #[test]
     fn steady_output_is_held_back_only_so_long_and_never_near_the_logs_limit() {
-        let (mut timer, began) = timer_at_command_start(1 << 20);
+        let (mut timer, began) = timer_after_first_read(1 << 20);
         assert!((1..200).all(|read| !timer.must_flush_after(b"x", began + read * STEP)));
         assert_eq!(timer.deadline(), Some(began + MAX_FLUSH_DELAY));
         timer.record_flush(began + 200 * STEP);
@@ -145,7 +154,7 @@ mod tests {
         timer.record_flush(timer.deadline().unwrap());
         assert!(!timer.was_streaming);
 
-        let (mut timer, began) = timer_at_command_start(4000);
+        let (mut timer, began) = timer_after_first_read(4000);
         assert_eq!((1..200).find(|read| timer.must_flush_after(&[b'x'; 100], began + *read * STEP)), Some(10));
     }
 }

@@ -67,17 +67,21 @@ impl Call {
 
     pub(super) async fn workspace(&self, given: &Path) -> Result<Workspace, RpcError> {
         let given = given.to_owned();
-        self.with_files(move |call, files| call.resolve_workspace(files, &given)).await
+        self.with_files(move |call, files| {
+            let workspace = call.resolve_workspace(files, &given)?;
+            Ok(call.daemon.sessions.with_adopted_sessions(files, workspace))
+        })
+        .await
     }
 
-    /// Blocks.
+    /// This is for a call that needs no session, since it leaves out the adopted ones. Blocks.
     pub(super) fn resolve_workspace(&self, files: &ClientFiles, given: &Path) -> Result<Workspace, RpcError> {
         match Workspace::resolve(files, given) {
             // A workspace whose folder has been deleted still has its sessions, and what would bring it back.
             Err(_) if self.daemon.sessions.has_workspace(given) || self.daemon.services.undo.has_store(given) => {
                 Ok(Workspace::at(given))
             }
-            resolved => Ok(self.daemon.sessions.with_adopted_sessions(files, resolved?)),
+            resolved => resolved,
         }
     }
 

@@ -19,8 +19,7 @@ __shelld_begin() {
     builtin . "$__shelld_command_file"
     __shelld_running=1 __shelld_failure=
     builtin printf '\033]7711;%s;S;%s\007' "$__shelld_nonce" "$__shelld_run"
-    [[ $__shelld_hooks ]] && __shelld_catch_up
-    [[ $__shelld_chores$__shelld_execs || $__shelld_command == *exit* ]] && __shelld_prepare
+    [[ $__shelld_hooks$__shelld_chores$__shelld_execs || $__shelld_command == *exit* ]] && __shelld_prepare
     return "$__shelld_status"
 }
 
@@ -28,13 +27,20 @@ __shelld_begin() {
 __shelld_end() {
     __shelld_last=$? __shelld_chores=1
     [[ $__shelld_running ]] && __shelld_status=${__shelld_failure:-$__shelld_last} __shelld_running= __shelld_has_run=1
-    [[ ${1-} && $1 != "$__shelld_run" ]] && __shelld_run=$1 __shelld_status=130
-    builtin unset -v __shelld_last && [[ ! ${__shelld_last-}${TMOUT+t}${PROMPT_COMMAND+c} ]] || __shelld_unlock
+    # One test shows that __shelld_finish would do nothing, as after most commands.
+    builtin unset -v __shelld_last && [[ ! ${1-}${__shelld_last-}${TMOUT+t}${PROMPT_COMMAND+c}$__shelld_hooks &&
+        :${PWD-}:${PATH-} == $__shelld_place && a != A ]] || __shelld_finish "${1-}"
+    builtin printf '\033]7711;%s;E;%s;%s;%s\007' "$__shelld_nonce" "$__shelld_run" "$__shelld_status" "$__shelld_cwd"
+    __shelld_rest
+}
+
+# __shelld_last is still set if `builtin unset` no longer works.
+__shelld_finish() {
+    [[ $1 && $1 != "$__shelld_run" ]] && __shelld_run=$1 __shelld_status=130
+    [[ ${__shelld_last-}${TMOUT+t}${PROMPT_COMMAND+c} ]] && __shelld_unlock
     [[ $__shelld_hooks ]] && __shelld_follow
     # bash is slow to quote a long word, so the place is kept as a pattern. Under `nocasematch` it proves nothing.
     [[ :${PWD-}:${PATH-} == $__shelld_place && a != A ]] || __shelld_locate
-    builtin printf '\033]7711;%s;E;%s;%s;%s\007' "$__shelld_nonce" "$__shelld_run" "$__shelld_status" "$__shelld_cwd"
-    __shelld_rest
 }
 
 # A file that the hooks read may have changed since the last command.
@@ -83,6 +89,7 @@ __shelld_repair() {
 }
 
 __shelld_prepare() {
+    [[ $__shelld_hooks ]] && __shelld_catch_up
     __shelld_tidy
     __shelld_caught=
     [[ $__shelld_on_int == - ]] || builtin trap -- "$__shelld_on_int" INT

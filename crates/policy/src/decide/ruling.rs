@@ -249,7 +249,7 @@ impl<'a> Judge<'a> {
             Some(BeyondProject::WholeWorkspace)
         } else if self.paths.is_in_workspace_or_temp(&file.path) {
             Some(BeyondProject::NotProjectFile)
-        } else if self.paths.home.starts_with(self.paths.workspace) {
+        } else if self.paths.home().starts_with(self.paths.workspace) {
             Some(BeyondProject::WorkspaceTooWide)
         } else {
             Some(BeyondProject::OutsideWorkspace)

@@ -25,8 +25,9 @@ pub(crate) struct Paths<'a> {
     pub fs: &'a dyn FileSystem,
     pub system: System,
     pub workspace: &'a Path,
-    pub home: PathBuf,
-    comparable_home: PathBuf,
+    given_home: &'a Path,
+    home: OnceCell<PathBuf>,
+    comparable_home: OnceCell<PathBuf>,
     temp_dirs: LazyFolders<'a>,
     own_dirs: LazyFolders<'a>,
     /// The answers of `read_link`, so that it is asked once for each folder.
@@ -44,21 +45,27 @@ struct LazyFolders<'a> {
 
 impl<'a> Paths<'a> {
     pub fn new(context: &Context<'a>) -> Self {
-        let mut paths = Self {
+        Self {
             fs: context.fs,
             system: context.fs.system(),
             workspace: context.workspace,
-            home: PathBuf::new(),
-            comparable_home: PathBuf::new(),
+            given_home: context.home,
+            home: OnceCell::new(),
+            comparable_home: OnceCell::new(),
             temp_dirs: LazyFolders { given: context.temp_dirs, real: OnceCell::new() },
             own_dirs: LazyFolders { given: context.own_dirs, real: OnceCell::new() },
             link_cache: RefCell::default(),
             listings: RefCell::default(),
             named: RefCell::default(),
-        };
-        paths.home = paths.real_path(context.home);
-        paths.comparable_home = paths.system.comparable(&paths.home).into();
-        paths
+        }
+    }
+
+    pub fn home(&self) -> &Path {
+        self.home.get_or_init(|| self.real_path(self.given_home))
+    }
+
+    fn comparable_home(&self) -> &Path {
+        self.comparable_home.get_or_init(|| self.system.comparable(self.home()).into())
     }
 
     pub fn temp_dirs(&self) -> &[PathBuf] {
@@ -68,7 +75,7 @@ impl<'a> Paths<'a> {
 
     /// A path from a built-in list, in which `~` is the real home folder.
     pub fn in_home(&self, path: &str) -> PathBuf {
-        expand_tilde(path, &self.home)
+        expand_tilde(path, self.home())
     }
 
     /// They are in their comparable form.
@@ -81,7 +88,7 @@ impl<'a> Paths<'a> {
         let comparable = self.system.comparable(path);
         let is_in = |folder: &Path| {
             // The home folder is never part of a folder that happens to hold it.
-            let is_home = || self.home.starts_with(folder) && comparable.starts_with(&self.comparable_home);
+            let is_home = || self.home().starts_with(folder) && comparable.starts_with(self.comparable_home());
             is_under(path, folder) && folder.parent().is_some() && !is_home()
         };
         let is_inside = is_in(self.workspace) || self.temp_dirs().iter().any(|folder| is_in(folder));

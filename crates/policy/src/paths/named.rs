@@ -73,7 +73,7 @@ impl Paths<'_> {
     /// in the home folder or in a folder above it, which no project holds, and no rule lets them be written.
     pub fn real_allowed_path(&self, path: &Path, is_writable_by_rule: impl Fn(&Path) -> bool) -> PathBuf {
         self.follow_named(path, LastLink::Follow, |link| {
-            let is_outside_projects = link.parent().is_some_and(|folder| self.home.starts_with(folder));
+            let is_outside_projects = link.parent().is_some_and(|folder| self.home().starts_with(folder));
             is_outside_projects && !self.is_in_workspace_or_temp(link) && !is_writable_by_rule(link)
         })
     }
@@ -141,7 +141,7 @@ impl Paths<'_> {
     /// A name that is protected at any depth is looked for at the top of the home folder and of the workspace.
     fn links_named_in(&self, list: &PathList) -> Vec<Link> {
         let mut links = Vec::new();
-        self.find_links(&self.home, &self.home, &list.in_home, &mut links);
+        self.find_links(self.home(), self.home(), &list.in_home, &mut links);
         self.find_links(self.workspace, self.workspace, &list.anywhere, &mut links);
         links
     }

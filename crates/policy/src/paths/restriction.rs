@@ -72,7 +72,7 @@ impl Paths<'_> {
         if wipes && whole_folder.parent().is_none() {
             return Some(Restriction::WipesSystem);
         }
-        if wipes && self.comparable_home.starts_with(whole_folder) {
+        if wipes && self.comparable_home().starts_with(whole_folder) {
             return Some(Restriction::WipesHome);
         }
         let is_disk = lists.disks.contains(&lowercase);
@@ -122,7 +122,7 @@ impl Paths<'_> {
     pub fn holds_hidden_files(&self, folder: &Path) -> bool {
         let folder = self.system.comparable(folder);
         let lowercase = self.lowercase(&folder);
-        self.comparable_home.starts_with(&folder)
+        self.comparable_home().starts_with(&folder)
             || self.own_dirs().iter().any(|own| own.starts_with(&folder))
             || NAMES.paths.secret.has_entry_under(&lowercase)
             || NAMES.walls.secret.has_entry_under(&lowercase)
@@ -140,7 +140,7 @@ impl Paths<'_> {
         if let Some(index) = names.windows(3).position(is_worktree) {
             names[index].clear();
         }
-        let home_length = match path.strip_prefix(&self.comparable_home) {
+        let home_length = match path.strip_prefix(self.comparable_home()) {
             Ok(inside_home) => Some(names.len() - inside_home.components().count()),
             // Other users' home folders hold secrets too.
             Err(_) => match names.first().map(String::as_str) {

@@ -107,7 +107,7 @@ impl PathPattern {
             let names = rest.strip_prefix("**/").unwrap_or("*");
             // For the walls, any depth is any depth of the workspace.
             globs.push(format!("**/{names}"));
-            globs.push(format!("{}/{names}", escape_path(&paths.home)));
+            globs.push(format!("{}/{names}", escape_path(paths.home())));
         } else {
             globs.push(self.place.glob_in(&normalize(&folder)));
         }
@@ -158,7 +158,7 @@ impl Place {
         match &self.base {
             Base::Root if self.fixed.is_empty() && self.rest.is_none() => "/".into(),
             Base::Root => PathBuf::from(&*paths.system.native_path(&self.fixed)),
-            Base::Home => paths.home.join(&self.fixed),
+            Base::Home => paths.home().join(&self.fixed),
             Base::Workspace => paths.workspace.join(&self.fixed),
             Base::Project(root) => root.join(&self.fixed),
         }

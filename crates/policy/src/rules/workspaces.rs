@@ -94,7 +94,7 @@ fn is_part_of_workspace(folder: &Path, paths: &Paths) -> bool {
         paths.fs.is_file(&dot_git) || paths.fs.is_file(&dot_git.join("HEAD"))
     };
     folder.starts_with(paths.workspace)
-        && paths.workspace != paths.home
+        && paths.workspace != paths.home()
         && folder.ancestors().find(has_git) == Some(paths.workspace)
 }
 

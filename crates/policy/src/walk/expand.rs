@@ -276,7 +276,7 @@ impl Walker<'_> {
             None => return text,
         };
         fields.last.add_unquoted(before_value);
-        let is_own_name = self.paths.home.file_name().is_some_and(|user| *user == prefix[1..]);
+        let is_own_name = self.paths.home().file_name().is_some_and(|user| *user == prefix[1..]);
         let variable = if prefix == "~+" { "PWD" } else { "HOME" };
         match self.state.get(variable) {
             Value::Text(folder) if matches!(prefix, "~" | "~+") || is_own_name => fields.last.add_quoted(&folder),

@@ -24,21 +24,21 @@ pub fn wants_walls(context: &Context) -> bool {
 /// The error is a clause that says why this workspace cannot be confined.
 pub fn walls(context: &Context) -> Result<Walls, String> {
     let paths = &Paths::new(context);
-    if paths.home.starts_with(paths.workspace) {
+    if paths.home().starts_with(paths.workspace) {
         return Err(format!("the workspace {} is the home folder, or holds it", paths.workspace.display()));
     }
     let own_dirs: Vec<_> = context.own_dirs.iter().map(|folder| paths.real_path(folder)).collect();
     let openings = Openings::new(context, paths);
     for path in openings.write.iter().chain(&openings.caches) {
-        if let Some(why) = why_not_writable(path, &paths.home, &own_dirs) {
+        if let Some(why) = why_not_writable(path, paths.home(), &own_dirs) {
             return Err(format!("`[confine]` would make {} writable, which {why}", path.display()));
         }
     }
-    let is_temp_dir = |folder: &&PathBuf| folder.parent().is_some() && **folder != paths.home;
+    let is_temp_dir = |folder: &&PathBuf| folder.parent().is_some() && **folder != paths.home();
 
     let mut walls = Walls {
         workspace: paths.workspace.into(),
-        home: paths.home.clone(),
+        home: paths.home().into(),
         temp_dirs: paths.temp_dirs().iter().filter(is_temp_dir).cloned().collect(),
         hidden: own_dirs.iter().map(|folder| escape_path(folder)).collect(),
         write: openings.write,
@@ -83,7 +83,7 @@ fn add_built_in_globs(walls: &mut Walls, paths: &Paths) {
 
     walls.not_secrets.extend(globs(&lists.not_secret, paths));
     walls.not_secrets.extend(globs_at_top_of_home(&lists.not_secret, paths));
-    let environments = [paths.workspace, &paths.home].map(|folder| folder.join(".env"));
+    let environments = [paths.workspace, paths.home()].map(|folder| folder.join(".env"));
     let environments = environments.iter().filter(|path| paths.is_python_environment(path));
     walls.not_secrets.extend(environments.map(|path| escape_path(path)));
 
@@ -131,7 +131,7 @@ fn globs(list: &PathList, paths: &Paths) -> Vec<String> {
 /// A glob for any depth holds only in the workspace, but `.netrc` and its like are mostly found in the home folder.
 fn globs_at_top_of_home(list: &PathList, paths: &Paths) -> Vec<String> {
     let names = patterns(list).filter(|pattern| !pattern.starts_with(['/', '~']));
-    names.map(|name| format!("{}/{name}", escape_path(&paths.home))).collect()
+    names.map(|name| format!("{}/{name}", escape_path(paths.home()))).collect()
 }
 
 fn link_targets(list: &PathList, paths: &Paths) -> Vec<String> {
