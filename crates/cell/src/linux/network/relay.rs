@@ -5,7 +5,8 @@ use std::io;
 use tokio::io::AsyncWriteExt;
 use tokio::net::tcp::{ReadHalf, WriteHalf};
 
-const BUFFER_BYTES: usize = 64 << 10;
+/// With less, a download at full speed takes longer. Splicing gains no more than this does.
+const BUFFER_BYTES: usize = 256 << 10;
 
 /// Copies until `from` ends, and then ends `to`. Most connections are idle, so it holds a buffer only while data flows.
 pub(super) async fn copy(from: ReadHalf<'_>, mut to: WriteHalf<'_>) -> io::Result<()> {
