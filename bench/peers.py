@@ -1,6 +1,5 @@
 """The time of calls and floods, beside bash, a bare PTY, tmux, pexpect, ripgrep and a baseline build."""
 
-import json
 import os
 import shutil
 import statistics
@@ -14,6 +13,7 @@ from threading import Event
 
 import pexpect
 
+from calls import approval_check, hook, live_run, one_shot
 from harness import THIS_BUILD, Builds, Connection, Daemon, Work, compare
 
 CALL_ROUNDS = 300
@@ -21,7 +21,6 @@ P99_ROUNDS = 1000
 # It is even, so that each of two builds goes first equally often.
 FLOOD_ROUNDS = 12
 
-JUDGED_COMMAND = "git log --oneline | grep -v wip | head -20"
 FLOOD_BYTES = 40_000_000
 FLOODS = {
     "plain": "0123456789" * 7 + "012345678\n",
@@ -95,28 +94,6 @@ def write_flood(daemon: Daemon, kind: str) -> Path:
     file = daemon.workspace / kind
     file.write_text(row_updates() if kind == ROW_UPDATES else FLOODS[kind] * (FLOOD_BYTES // len(FLOODS[kind])))
     return file
-
-
-def live_run(daemon: Daemon) -> Work:
-    return partial(daemon.client.run, "true", daemon.client.create_shell())
-
-
-def one_shot(daemon: Daemon) -> Work:
-    return partial(daemon.client.run, "true")
-
-
-def approval_check(daemon: Daemon) -> Work:
-    return partial(daemon.client.call, "approval.check", action={"kind": "command", "command": JUDGED_COMMAND})
-
-
-def hook(daemon: Daemon) -> Work:
-    event = {
-        "hook_event_name": "PreToolUse",
-        "cwd": str(daemon.workspace),
-        "tool_name": "Bash",
-        "tool_input": {"command": JUDGED_COMMAND},
-    }
-    return partial(daemon.run_program, "shellctl", "hook", "claude-code", "--enforce", stdin=json.dumps(event).encode())
 
 
 def for_each_build(daemons: dict[str, Daemon], make_work: Callable[[Daemon], Work]) -> dict[str, Work]:
