@@ -16,7 +16,8 @@ fn a_command_ends_when_its_shellctl_is_killed() {
     let daemon = TestDaemon::new(OPEN);
     let mut client = daemon.start();
     let shell = client.create_shell(json!({}));
-    for (flags, sent) in [(&[][..], Signal::TERM), (&["--no-tty"], Signal::HUP), (&["-s", &shell], Signal::KILL)] {
+    // SIGHUP is not among these, because shellctl rightly ignores it when the tests run under `nohup`.
+    for (flags, sent) in [(&[][..], Signal::TERM), (&["--no-tty"], Signal::USR1), (&["-s", &shell], Signal::KILL)] {
         let running = daemon.spawn_cli(&[&["run"], flags, &[SLEEPER]].concat());
         let command = printed_pid(&running);
         signal(running.pid(), sent);
