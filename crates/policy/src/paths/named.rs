@@ -1,7 +1,7 @@
 //! Follows the links in paths that the policy names: those of rules, of `[[workspace]]` entries and of protected files.
 //!
 //! Nearly every verdict needs these. So that a hung mount holds up only the calls that use it, a remote mount is left
-//! alone unless the request has led into it already.
+//! alone unless the request, its workspace or the home folder leads into it.
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::HashMap;
@@ -35,6 +35,8 @@ impl Paths<'_> {
     fn may_look_at(&self, path: &Path) -> bool {
         let named = self.named.borrow();
         let is_used = |mount: &PathBuf| {
+            // The way to the home folder counts as a use, whether or not the request has needed it so far.
+            self.home();
             let has_led_into = || self.link_cache.borrow().keys().any(|known| Path::new(known).starts_with(mount));
             let mut used_mounts = named.used_mounts.borrow_mut();
             *used_mounts.entry(mount.clone()).or_insert_with(|| self.workspace.starts_with(mount) || has_led_into())

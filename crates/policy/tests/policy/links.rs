@@ -182,3 +182,21 @@ fn a_verdict_leaves_alone_the_folders_that_it_does_not_need() {
     let commands = ["cat /mnt/far/real/a", "cat /mnt/far/a", "cat /mnt/far/aws/config"];
     assert_eq!(commands.map(|command| decide(command, &context)), [Deny, Deny, Ask]);
 }
+
+#[test]
+fn links_are_followed_on_the_remote_mount_of_the_home_folder() {
+    let links = [("/mnt/far/link", "/home/me/app")];
+    for text in [
+        rule("deny", "path = '/mnt/far/link/a'"),
+        rule("deny", "command = 'touch'\nworkspace = '/mnt/far/link'"),
+        "[[workspace]]\npath = '/mnt/far/link'\nprofile = 'read-only'\n".into(),
+    ] {
+        let world = World::new(&format!("{OPEN}{text}")).with_links(&links);
+        let fs = Watched { world, asked: RefCell::default() };
+        let decide_with_home = |home| {
+            let context = Context { fs: &fs, home: Path::new(home), ..fs.world.context() };
+            decide("touch a", &Context { policy: &context.policy.for_workspace(&context), ..context })
+        };
+        assert_eq!(["/mnt/far/me", "/home/me"].map(decide_with_home), [Deny, Allow], "{text}");
+    }
+}
