@@ -8,6 +8,9 @@ use super::{Paths, is_under, normalize};
 use crate::System;
 use crate::bounds::{Bound, MAX_LINKS_IN_PATH, MAX_PATH_COMPONENTS};
 
+/// Few paths have more names than this.
+const USUAL_NAMES: usize = 16;
+
 /// What to do if the last component of a path is a symbolic link.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum LastLink {
@@ -47,7 +50,8 @@ impl Paths<'_> {
         target_of: impl Fn(&Path) -> Option<PathBuf>,
     ) -> Result<PathBuf, Unresolved> {
         let mut real = PathBuf::with_capacity(path.as_os_str().len());
-        let mut pending: Vec<Cow<OsStr>> = path.iter().rev().map(Cow::Borrowed).collect();
+        let mut pending: Vec<Cow<OsStr>> = Vec::with_capacity(USUAL_NAMES);
+        pending.extend(path.iter().rev().map(Cow::Borrowed));
         let mut links_followed = 0;
         while let Some(name) = pending.pop().as_deref() {
             if pending.len() > MAX_PATH_COMPONENTS {

@@ -1,5 +1,6 @@
 //! Reads a call of a program that searches folders, by `data/searches.toml`.
 
+use std::collections::HashMap;
 use std::path::Path;
 use std::sync::LazyLock;
 
@@ -21,6 +22,11 @@ const PATHSPEC_EXCLUSIONS: [&str; 3] = [":!", ":^", ":(exclude)"];
 static SEARCHES: LazyLock<Searches> =
     LazyLock::new(|| toml::from_str(include_str!("../../data/searches.toml")).expect("tests load this file"));
 
+static PROGRAMS_BY_NAME: LazyLock<HashMap<&str, &Program>> = LazyLock::new(|| {
+    let with_each_name = |program: &'static Program| program.programs.split('|').map(move |name| (name, program));
+    SEARCHES.search.iter().flat_map(with_each_name).collect()
+});
+
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Searches {
@@ -32,7 +38,7 @@ struct Searches {
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct Program {
-    programs: ProgramNames,
+    programs: String,
     depth: usize,
     /// With no path it reads its input, if it is given any.
     prefers_input: bool,
@@ -58,16 +64,6 @@ struct Program {
     types: Flags,
     not_types: Flags,
     max_depth: Flags,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(from = "String")]
-struct ProgramNames(Vec<String>);
-
-impl From<String> for ProgramNames {
-    fn from(text: String) -> Self {
-        Self(text.split('|').map(Into::into).collect())
-    }
 }
 
 #[derive(Default, Deserialize)]
@@ -118,8 +114,7 @@ pub(crate) struct SearchCall<'c> {
 impl<'c> SearchCall<'c> {
     /// Gives `None` unless the program can search folders.
     pub fn of(call: &'c Call<'c>) -> Option<Self> {
-        let program =
-            SEARCHES.search.iter().find(|program| program.programs.0.iter().any(|name| *name == call.name))?;
+        let program = PROGRAMS_BY_NAME.get(call.name)?;
         Some(Self { call, program })
     }
 

@@ -30,7 +30,7 @@ pub(super) struct Searches<'a> {
     /// For each path that stands for results, the searches that gave it.
     sources: HashMap<PathBuf, Vec<Rc<Source>>>,
     /// The number of each command's first source, by its folder and words.
-    first_numbers: HashMap<String, usize>,
+    first_numbers: HashMap<(Option<PathBuf>, Vec<String>), usize>,
     source_count: usize,
     /// A loop's body is walked several times, and its searches must not use up the bound each time.
     objections: HashMap<(usize, bool), Option<Protected>>,
@@ -96,8 +96,8 @@ impl Walker<'_> {
     }
 
     fn sources_of(&mut self, call: &Call, search: Search, roots: &[&Arg]) -> Vec<Rc<Source>> {
-        let words: Vec<&str> = call.args.iter().map(|arg| arg.text.as_str()).collect();
-        let command = format!("{:?} {words:?}", self.state.folder());
+        let words = call.args.iter().map(|arg| arg.text.clone()).collect();
+        let command = (self.state.folder().map(Path::to_owned), words);
         let first_number = *self.searches.first_numbers.entry(command).or_insert(self.searches.source_count);
         self.searches.source_count += roots.len();
         let search = Rc::new(search);
