@@ -56,6 +56,7 @@ pub struct Context<'a> {
     /// The base of relative paths, and the folder of actions that name none. It may hold symbolic links.
     pub cwd: &'a Path,
     pub home: &'a Path,
+    /// Canonical paths. One that has since become a link is not followed, since that would open where it leads.
     pub temp_dirs: &'a [PathBuf],
     /// shelld's config and state folders.
     pub own_dirs: &'a [PathBuf],

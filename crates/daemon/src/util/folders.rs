@@ -20,10 +20,8 @@ impl KnownFolders {
             temp_dirs.push(real(Path::new("/var/tmp")));
         }
         temp_dirs.dedup();
-        Self {
-            home: real(&std::env::home_dir().unwrap_or_else(|| "/".into())),
-            temp_dirs,
-            own_dirs: vec![real(&paths.config_dir), real(&paths.state_dir)],
-        }
+        let mut own_dirs = vec![real(&paths.config_dir), real(&paths.state_dir)];
+        own_dirs.dedup();
+        Self { home: real(&std::env::home_dir().unwrap_or_else(|| "/".into())), temp_dirs, own_dirs }
     }
 }

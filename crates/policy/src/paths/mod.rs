@@ -28,19 +28,15 @@ pub(crate) struct Paths<'a> {
     given_home: &'a Path,
     home: OnceCell<PathBuf>,
     comparable_home: OnceCell<PathBuf>,
-    temp_dirs: LazyFolders<'a>,
-    own_dirs: LazyFolders<'a>,
+    pub temp_dirs: &'a [PathBuf],
+    given_own_dirs: &'a [PathBuf],
+    /// Their links are followed on first use, since many commands name no path.
+    own_dirs: OnceCell<Vec<PathBuf>>,
     /// The answers of `read_link`, so that it is asked once for each folder.
     link_cache: RefCell<BTreeMap<OsString, Option<PathBuf>>>,
     /// The answers of `links_and_folders`, for the same reason.
     listings: RefCell<BTreeMap<OsString, Arc<[FolderEntry]>>>,
     named: RefCell<NamedPaths>,
-}
-
-/// Folders whose links are followed on first use, since many commands name no path.
-struct LazyFolders<'a> {
-    given: &'a [PathBuf],
-    real: OnceCell<Vec<PathBuf>>,
 }
 
 impl<'a> Paths<'a> {
@@ -52,8 +48,9 @@ impl<'a> Paths<'a> {
             given_home: context.home,
             home: OnceCell::new(),
             comparable_home: OnceCell::new(),
-            temp_dirs: LazyFolders { given: context.temp_dirs, real: OnceCell::new() },
-            own_dirs: LazyFolders { given: context.own_dirs, real: OnceCell::new() },
+            temp_dirs: context.temp_dirs,
+            given_own_dirs: context.own_dirs,
+            own_dirs: OnceCell::new(),
             link_cache: RefCell::default(),
             listings: RefCell::default(),
             named: RefCell::default(),
@@ -68,11 +65,6 @@ impl<'a> Paths<'a> {
         self.comparable_home.get_or_init(|| self.system.comparable(self.home()).into())
     }
 
-    pub fn temp_dirs(&self) -> &[PathBuf] {
-        let LazyFolders { given, real } = &self.temp_dirs;
-        real.get_or_init(|| given.iter().map(|folder| self.real_path(folder)).collect())
-    }
-
     /// A path from a built-in list, in which `~` is the real home folder.
     pub fn in_home(&self, path: &str) -> PathBuf {
         expand_tilde(path, self.home())
@@ -80,18 +72,18 @@ impl<'a> Paths<'a> {
 
     /// They are in their comparable form.
     fn own_dirs(&self) -> &[PathBuf] {
-        let LazyFolders { given, real } = &self.own_dirs;
-        real.get_or_init(|| given.iter().map(|folder| self.system.comparable(&self.real_path(folder)).into()).collect())
+        let comparable = |folder: &PathBuf| self.system.comparable(&self.real_path(folder)).into();
+        self.own_dirs.get_or_init(|| self.given_own_dirs.iter().map(comparable).collect())
     }
 
     pub fn is_in_workspace_or_temp(&self, path: &Path) -> bool {
         let comparable = self.system.comparable(path);
         let is_in = |folder: &Path| {
             // The home folder is never part of a folder that happens to hold it.
-            let is_home = || self.home().starts_with(folder) && comparable.starts_with(self.comparable_home());
+            let is_home = || is_under(self.home(), folder) && is_under(&comparable, self.comparable_home());
             is_under(path, folder) && folder.parent().is_some() && !is_home()
         };
-        let is_inside = is_in(self.workspace) || self.temp_dirs().iter().any(|folder| is_in(folder));
+        let is_inside = is_in(self.workspace) || self.temp_dirs.iter().any(|folder| is_in(folder));
         is_inside && !self.is_in_own_dir(&comparable)
     }
 
@@ -105,7 +97,7 @@ impl<'a> Paths<'a> {
         let holds_workspace = || self.system.comparable(self.workspace).starts_with(comparable());
         match file.access {
             Access::Read | Access::Mention => Reach::Read,
-            Access::Delete if holds_workspace() || self.temp_dirs().contains(path) => Reach::Beyond,
+            Access::Delete if holds_workspace() || self.temp_dirs.contains(path) => Reach::Beyond,
             Access::Write | Access::Delete if is_git_history(&comparable()) => Reach::Beyond,
             _ if self.is_in_workspace_or_temp(path) => Reach::Project,
             _ => Reach::Beyond,
@@ -113,13 +105,15 @@ impl<'a> Paths<'a> {
     }
 }
 
-/// As [`Path::starts_with`], but quicker for the many pairs of paths that soon differ in a letter.
+/// As [`Path::starts_with`], which is slow and so is left the pairs of paths whose bytes do not settle it.
 fn is_under(path: &Path, folder: &Path) -> bool {
-    let mut pairs = path.as_os_str().as_encoded_bytes().iter().zip(folder.as_os_str().as_encoded_bytes());
-    // Windows ignores the case of a drive's letter.
-    let are_other_letters =
-        |(a, b): (&u8, &u8)| a.is_ascii_alphabetic() && b.is_ascii_alphabetic() && !a.eq_ignore_ascii_case(b);
-    !pairs.find(|(a, b)| a != b).is_some_and(are_other_letters) && path.starts_with(folder)
+    let (path_bytes, folder_bytes) = (path.as_os_str().as_encoded_bytes(), folder.as_os_str().as_encoded_bytes());
+    match path_bytes.iter().zip(folder_bytes).find(|(a, b)| a != b) {
+        // Windows ignores the case of a drive's letter.
+        Some((a, b)) if a.is_ascii_alphabetic() && b.is_ascii_alphabetic() && !a.eq_ignore_ascii_case(b) => false,
+        None if cfg!(unix) && matches!(path_bytes.get(folder_bytes.len()..), Some([] | [b'/', ..])) => true,
+        _ => path.starts_with(folder),
+    }
 }
 
 fn is_git_history(path: &Path) -> bool {

@@ -133,7 +133,7 @@ impl Paths<'_> {
 
     fn own_links(&self) -> Vec<Link> {
         let mut links = Vec::new();
-        for folder in self.own_dirs.given {
+        for folder in self.given_own_dirs {
             let folder = self.real_path(folder);
             self.find_links(&folder, &folder, &NameTree::everything(), &mut links);
         }

@@ -57,7 +57,7 @@ impl Walker<'_> {
             }
             Prints::Number if files.is_empty() && !call.has(Property::Recursive) => Value::Number,
             Prints::Folder => self.state.get("PWD"),
-            Prints::TempPath => match self.paths.temp_dirs().first() {
+            Prints::TempPath => match self.paths.temp_dirs.first() {
                 Some(folder) => Value::Text(folder.join("tmp.XXXXXX").to_string_lossy().into()),
                 None => Value::Unknown,
             },

@@ -34,12 +34,14 @@ pub fn walls(context: &Context) -> Result<Walls, String> {
             return Err(format!("`[confine]` would make {} writable, which {why}", path.display()));
         }
     }
-    let is_temp_dir = |folder: &&PathBuf| folder.parent().is_some() && **folder != paths.home();
+    let is_still_real = |folder: &PathBuf| paths.real_path(folder) == *folder;
+    let is_temp_dir =
+        |folder: &&PathBuf| folder.parent().is_some() && **folder != paths.home() && is_still_real(folder);
 
     let mut walls = Walls {
         workspace: paths.workspace.into(),
         home: paths.home().into(),
-        temp_dirs: paths.temp_dirs().iter().filter(is_temp_dir).cloned().collect(),
+        temp_dirs: paths.temp_dirs.iter().filter(is_temp_dir).cloned().collect(),
         hidden: own_dirs.iter().map(|folder| escape_path(folder)).collect(),
         write: openings.write,
         caches: openings.caches,

@@ -78,6 +78,14 @@ fn an_allow_rule_follows_only_links_that_an_agent_cannot_have_made() {
 }
 
 #[test]
+fn a_temp_folder_that_has_become_a_link_does_not_make_its_target_one() {
+    let world = World { temp_dirs: vec!["/tmp".into(), "/tmp/a/own".into()], ..World::profile("workspace") };
+    let world = world.with_links(&[("/tmp/a/own", "/home/me/bin")]);
+    let commands = ["touch /tmp/a/b", "touch /tmp/a/own/b", "touch ~/bin/b"];
+    assert_eq!(commands.map(|command| decide(command, &world.context())), [Allow, Ask, Ask]);
+}
+
+#[test]
 fn a_protected_link_protects_its_target() {
     let world = &mut World::new("").with_files(["/home/me/app/dots/config/gh/hosts.yml"]).with_links(&[
         ("/home/me/.ssh", "app/dots/ssh"),

@@ -95,6 +95,13 @@ fn confine_opens_real_paths_but_follows_no_link_made_from_inside() {
 }
 
 #[test]
+fn a_temp_folder_that_has_become_a_link_opens_nothing() {
+    let world = World { temp_dirs: vec!["/tmp".into(), "/tmp/a/own".into()], ..World::confined("") };
+    let world = world.with_links(&[("/tmp/a/own", "/home/me/bin")]);
+    assert_eq!(walls(&world.context()).unwrap().temp_dirs, [Path::new("/tmp")]);
+}
+
+#[test]
 fn some_workspaces_cannot_be_confined() {
     for (workspace, text, complaint) in [
         ("/", "", "home folder"),
