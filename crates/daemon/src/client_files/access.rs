@@ -94,7 +94,7 @@ impl FileSystem for ClientFiles {
         self.access(folder, || RealFileSystem.links_and_folders(folder)).unwrap_or_default()
     }
 
-    fn entries(&self, folder: &Path, limit: usize) -> Vec<DirEntry> {
+    fn entries(&self, folder: &Path, limit: usize) -> Arc<[DirEntry]> {
         self.access(folder, || RealFileSystem.entries(folder, limit)).unwrap_or_default()
     }
 

@@ -48,7 +48,7 @@ pub trait FileSystem {
     }
 
     /// As `list`, with what each name is.
-    fn entries(&self, folder: &Path, limit: usize) -> Vec<DirEntry> {
+    fn entries(&self, folder: &Path, limit: usize) -> Arc<[DirEntry]> {
         let entry = |name: String| {
             let path = folder.join(&name);
             let kind = match self.read_link(&path) {
@@ -113,16 +113,8 @@ impl FileSystem for RealFileSystem {
         listings::links_and_folders(folder)
     }
 
-    fn entries(&self, folder: &Path, limit: usize) -> Vec<DirEntry> {
-        let entry = |entry: std::fs::DirEntry| {
-            let kind = match entry.file_type() {
-                Ok(kind) if kind.is_symlink() => EntryKind::Link,
-                Ok(kind) if kind.is_dir() => EntryKind::Folder,
-                _ => EntryKind::File,
-            };
-            DirEntry { name: entry.file_name().to_string_lossy().into(), kind }
-        };
-        std::fs::read_dir(folder).into_iter().flatten().flatten().take(limit).map(entry).collect()
+    fn entries(&self, folder: &Path, limit: usize) -> Arc<[DirEntry]> {
+        listings::entries(folder, limit)
     }
 
     fn read(&self, path: &Path, limit: usize) -> Option<Vec<u8>> {

@@ -1,6 +1,7 @@
 //! Tells from its metadata whether a file or a folder is still as it was when it was read.
 
 use std::fs::Metadata;
+use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 /// Some file systems keep only whole seconds, or every other one.
@@ -41,14 +42,33 @@ impl FileVersion {
     }
 }
 
+/// Whether a folder is sure to get a new version whenever its listing changes. That is not so in `/proc`, on a network
+/// mount, or for an encrypted folder, whose names change when it is unlocked.
+#[cfg(target_os = "linux")]
+pub(super) fn shows_every_change(folder: &Path) -> bool {
+    use rustix::fs::{AtFlags, CWD, StatxAttributes, StatxFlags, statfs, statx};
+
+    const EXT4: u32 = 0xef53;
+    const XFS: u32 = 0x5846_5342;
+    const BTRFS: u32 = 0x9123_683e;
+    const TMPFS: u32 = 0x0102_1994;
+    let is_known_kind = statfs(folder).is_ok_and(|found| matches!(found.f_type as u32, EXT4 | XFS | BTRFS | TMPFS));
+    let attributes = || statx(CWD, folder, AtFlags::empty(), StatxFlags::empty()).map(|found| found.stx_attributes);
+    is_known_kind && attributes().is_ok_and(|attributes| !attributes.contains(StatxAttributes::ENCRYPTED))
+}
+
+#[cfg(not(target_os = "linux"))]
+pub(super) fn shows_every_change(_: &Path) -> bool {
+    false
+}
+
 #[cfg(all(test, unix))]
-mod tests {
+pub(super) mod tests {
     use std::fs::{self, File};
-    use std::path::Path;
 
     use super::*;
 
-    fn wait_for_version(path: &Path) -> FileVersion {
+    pub fn wait_for_version(path: &Path) -> FileVersion {
         loop {
             if let Some(version) = FileVersion::of(&path.metadata().unwrap()) {
                 return version;

@@ -126,7 +126,7 @@ impl<'a> Look<'a> {
             let has_entry = |name: &str| entries.iter().any(|entry| entry.name == name);
             folder.ignore_files =
                 IgnoreFiles::enter(folder.ignore_files, &folder.path, &search.ignore_files, has_entry, paths.fs);
-            for entry in &entries {
+            for entry in entries.iter() {
                 match self.look_at(search, &folder, entry, takes_folders) {
                     Some(Found::Protected(file)) => return Some(Protected::ShowsFile(file)),
                     // Links may lead round in a circle.
