@@ -48,8 +48,8 @@ impl FlushTimer {
         self.immediate_reads_left = IMMEDIATE_READS;
     }
 
-    /// Called when a command begins. Its first read is flushed, so that the daemon gets ready for the end while the
-    /// command runs. A quick one then causes one more flush, at its end marker.
+    /// Called when a command begins. That is reported at once, as is its first read, so that the daemon gets ready for
+    /// the end while the shell works. A quick command then causes one more flush, at its end marker.
     pub fn wait_for_end_marker(&mut self, end_marker: String, now: Instant) {
         // A session's marker is the same for each command.
         if self.end_marker.as_ref().is_none_or(|known| known.needle() != end_marker.as_bytes()) {
@@ -57,7 +57,6 @@ impl FlushTimer {
         }
         self.immediate_reads_left = 1;
         self.last_activity = Some(now);
-        self.pending = Some(Pending { since: now, bytes: 0 });
     }
 
     /// Records a read, and says whether to flush at once.
@@ -123,7 +122,7 @@ mod tests {
     #[test]
     fn a_command_is_flushed_at_its_start_and_then_at_its_end_marker_or_a_pause() {
         let (mut timer, began) = timer_at_command_start(1 << 20);
-        assert_eq!(timer.deadline(), Some(began + PAUSE));
+        assert_eq!(timer.deadline(), None);
         assert!(timer.must_flush_after(b"<start>", began));
         timer.record_flush(began);
         assert!(!timer.must_flush_after(b"hello", began + STEP));

@@ -11,6 +11,10 @@ const SEPARATOR: char = if cfg!(windows) { ';' } else { ':' };
 
 /// Tells the policy that more entries may follow, if the `reported` search path may have been cut.
 pub(super) fn mark_if_cut(reported: &str) -> String {
+    // No count of its characters is above that of its bytes.
+    if reported.len() < *CUT_LENGTHS[0].start() {
+        return reported.into();
+    }
     let lengths = [reported.len(), reported.chars().count(), reported.encode_utf16().count()];
     if !CUT_LENGTHS.iter().any(|cut| lengths.iter().any(|length| cut.contains(length))) {
         return reported.into();

@@ -18,7 +18,7 @@ __shelld_on_int=- __shelld_caught= __shelld_on_err= __shelld_leaving= __shelld_h
 __shelld_begin() {
     builtin . "$__shelld_command_file"
     __shelld_running=1 __shelld_failure=
-    builtin printf '\033]7711;%s;S;%s\007' "$__shelld_nonce" "$__shelld_run"
+    builtin printf '\033]7711;%s\007' "$__shelld_nonce;S;$__shelld_run"
     [[ $__shelld_hooks$__shelld_chores$__shelld_execs || $__shelld_command == *exit* ]] && __shelld_prepare
     return "$__shelld_status"
 }
@@ -30,7 +30,7 @@ __shelld_end() {
     # One test shows that __shelld_finish would do nothing, as after most commands.
     builtin unset -v __shelld_last && [[ ! ${1-}${__shelld_last-}${TMOUT+t}${PROMPT_COMMAND+c}$__shelld_hooks &&
         :${PWD-}:${PATH-} == $__shelld_place && a != A ]] || __shelld_finish "${1-}"
-    builtin printf '\033]7711;%s;E;%s;%s;%s\007' "$__shelld_nonce" "$__shelld_run" "$__shelld_status" "$__shelld_cwd"
+    builtin printf '\033]7711;%s\007' "$__shelld_nonce;E;$__shelld_run;$__shelld_status;$__shelld_cwd"
     __shelld_rest
 }
 

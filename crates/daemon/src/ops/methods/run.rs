@@ -6,7 +6,7 @@ use std::sync::Arc;
 use shelld_protocol::{ErrorKind, Reply, RpcError, RunParams};
 
 use super::interrupt::set_interrupt_on_disconnect;
-use crate::approval::Approved;
+use crate::approval::{Approved, AskOptions};
 use crate::client_files::ClientFiles;
 use crate::masking::Variable;
 use crate::ops::call::{Call, CallOrderGuard, ask_options};
@@ -41,16 +41,25 @@ impl Handler for RunParams {
             prepare_masking(&call, &session, options.mask).await?;
             perform(&call, &mut RunInShell { session, params: &self, options: &options, order_guard }, ask).await
         } else {
-            let interrupt_on_disconnect = self.interrupt_on_disconnect;
-            let mut plan = call.with_files(move |call, files| plan_one_shot(call, files, self)).await?;
-            plan.open_cell(&call.daemon.sessions).await;
-            let env_file_variables =
-                if options.mask { read_env_files(&call.daemon.services, &plan).await? } else { Vec::new() };
-            let mut one_shot =
-                RunOneShot { plan: &plan, env_file_variables, interrupt_on_disconnect, options: &options };
-            perform(&call, &mut one_shot, ask).await
+            // Its future is large, and every run would otherwise allocate and copy that much.
+            Box::pin(run_one_shot(&call, self, &options, ask)).await
         }
     }
+}
+
+async fn run_one_shot(
+    call: &Call,
+    params: RunParams,
+    options: &ReplyOptions,
+    ask: AskOptions,
+) -> Result<Reply, RpcError> {
+    let interrupt_on_disconnect = params.interrupt_on_disconnect;
+    let mut plan = call.with_files(move |call, files| plan_one_shot(call, files, params)).await?;
+    plan.open_cell(&call.daemon.sessions).await;
+    let env_file_variables =
+        if options.mask { read_env_files(&call.daemon.services, &plan).await? } else { Vec::new() };
+    let mut one_shot = RunOneShot { plan: &plan, env_file_variables, interrupt_on_disconnect, options };
+    perform(call, &mut one_shot, ask).await
 }
 
 struct RunInShell<'a> {
