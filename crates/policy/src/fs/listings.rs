@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
-use std::fs::FileType;
 use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
@@ -22,24 +21,15 @@ static LINKS_AND_FOLDERS: Cache<FolderEntry> = Cache::new();
 
 /// Up to `limit` of a folder's entries.
 pub(super) fn entries(folder: &Path, limit: usize) -> Arc<[DirEntry]> {
-    let entry = |name, kind: FileType| {
-        let kind = match (kind.is_symlink(), kind.is_dir()) {
-            (true, _) => EntryKind::Link,
-            (_, true) => EntryKind::Folder,
-            _ => EntryKind::File,
-        };
-        Some(DirEntry { name, kind })
-    };
+    let entry = |name, kind| Some(DirEntry { name, kind });
     // A search may start anywhere, and a name that it missed could be a secret's.
     let entries = ENTRIES.get_or_read(folder, || read(folder, limit, entry), || shows_every_change(folder));
     if entries.len() > limit { entries[..limit].into() } else { entries }
 }
 
 pub(super) fn links_and_folders(folder: &Path) -> Arc<[FolderEntry]> {
-    let entry = |name, kind: FileType| {
-        let is_link = kind.is_symlink();
-        (is_link || kind.is_dir()).then_some(FolderEntry { name, is_link })
-    };
+    let entry =
+        |name, kind| (kind != EntryKind::File).then_some(FolderEntry { name, is_link: kind == EntryKind::Link });
     LINKS_AND_FOLDERS.get_or_read(folder, || read(folder, usize::MAX, entry), || true)
 }
 
@@ -49,18 +39,28 @@ struct Reading<T> {
     is_complete: bool,
 }
 
-/// An entry whose type cannot be found is left out, since it has most likely just been deleted.
-fn read<T>(folder: &Path, limit: usize, make_entry: impl Fn(String, FileType) -> Option<T>) -> Reading<T> {
+fn read<T>(folder: &Path, limit: usize, make_entry: impl Fn(String, EntryKind) -> Option<T>) -> Reading<T> {
     let Ok(found) = std::fs::read_dir(folder) else { return Reading { entries: Vec::new(), is_complete: false } };
-    let mut reading = Reading { entries: Vec::new(), is_complete: true };
-    for entry in found.take(limit) {
-        match entry.and_then(|entry| Ok((entry.file_name(), entry.file_type()?))) {
-            Ok((name, kind)) => reading.entries.extend(make_entry(name.to_string_lossy().into(), kind)),
-            Err(_) => reading.is_complete = false,
+    let mut entries = Vec::new();
+    let mut has_failed = false;
+    for entry in found {
+        if entries.len() == limit {
+            return Reading { entries, is_complete: false };
         }
+        let Ok(entry) = entry else {
+            has_failed = true;
+            continue;
+        };
+        let file_type = entry.file_type();
+        has_failed |= file_type.is_err();
+        let kind = match file_type {
+            Ok(file_type) if file_type.is_symlink() => EntryKind::Link,
+            Ok(file_type) if file_type.is_dir() => EntryKind::Folder,
+            _ => EntryKind::File,
+        };
+        entries.extend(make_entry(entry.file_name().to_string_lossy().into(), kind));
     }
-    reading.is_complete &= reading.entries.len() < limit;
-    reading
+    Reading { entries, is_complete: !has_failed }
 }
 
 /// The lock is never held during a call to the file system, which may hang.

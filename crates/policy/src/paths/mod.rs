@@ -105,7 +105,7 @@ impl<'a> Paths<'a> {
     }
 }
 
-/// As [`Path::starts_with`], which is slow and so is left the pairs of paths whose bytes do not settle it.
+/// As [`Path::starts_with`], but quicker for the many pairs of paths that a look at their bytes settles.
 fn is_under(path: &Path, folder: &Path) -> bool {
     let (path_bytes, folder_bytes) = (path.as_os_str().as_encoded_bytes(), folder.as_os_str().as_encoded_bytes());
     match path_bytes.iter().zip(folder_bytes).find(|(a, b)| a != b) {
