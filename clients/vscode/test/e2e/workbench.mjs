@@ -2,6 +2,8 @@
 
 import { until } from "./editor.mjs";
 
+const LOST_PRESS_MS = 15_000;
+
 export class Workbench {
   constructor(editor) {
     const { page } = editor;
@@ -33,6 +35,15 @@ export class Workbench {
   /** Presses one of the buttons that a row shows under the pointer. A row that moves away is followed. */
   async act(row, action) {
     await (await this.rowButton(row, action)).click();
+  }
+
+  /** The same for a button that opens a dialog. The editor can lose a press while it redraws the rows. */
+  async openDialog(row, action) {
+    await until(`the dialog of ${action}`, async () => {
+      await this.act(row, action);
+      await this.dialog.waitFor({ timeout: LOST_PRESS_MS }).catch(() => {});
+      return this.dialog.isVisible();
+    });
   }
 
   async rowButton(row, action) {

@@ -83,7 +83,7 @@ test("lists more files than a row names, and undoes one of them", async () => {
   const row = ui.row("mkdir many", "25 files");
   await ui.expand(row);
   await ui.rows.and(ui.page.locator('[aria-level="2"][aria-setsize="25"]')).first().waitFor();
-  await ui.act(fileRow("10added"), "Undo…");
+  await ui.openDialog(fileRow("10added"), "Undo…");
   assert.match(await dialogText("Undo this command?"), /\n\nRemove many\/10\n\n/);
   await ui.confirm("Undo");
   await until("the file to go", () => !exists("many/10"));
@@ -111,7 +111,7 @@ test("explains a conflict, and undoes the other files across a restart of the da
   for (const name of ["clash.txt", "calm.txt"]) write(name, "first");
   await run("echo second | tee clash.txt calm.txt");
   write("clash.txt", "third");
-  await ui.act(ui.row("echo second", "2 files"), "Undo…");
+  await ui.openDialog(ui.row("echo second", "2 files"), "Undo…");
   assert.match(await dialogText("later edits conflict"), /would lose that:\nclash\.txt/);
   await editor.screenshot("conflict");
   await ui.confirm("Undo the Other Files…");
@@ -132,7 +132,7 @@ test("offers to go back past a later commit that is in the way", async () => {
   await editor.drive("setOtherFolders", [workspace]);
   for (const name of ["one", "two"]) await person.run({ workspace, command: commit(name), base_env: editor.env });
   await ui.row("echo 1 > two", "1 file and git's state").waitFor();
-  await ui.act(ui.row("echo 1 > one"), "Undo…");
+  await ui.openDialog(ui.row("echo 1 > one"), "Undo…");
   assert.match(await dialogText("later edits conflict"), /git's own state/);
   await ui.confirm("Undo Back to Here…");
   assert.match(await dialogText("Undo 2 commands"), /Remove one\nRemove two\nPut back HEAD/);
