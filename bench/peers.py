@@ -14,12 +14,14 @@ from threading import Event
 import pexpect
 
 from calls import approval_check, hook, live_run, one_shot
+from confinement import write_files
 from harness import THIS_BUILD, Builds, Connection, Daemon, Work, compare
 
 CALL_ROUNDS = 300
 P99_ROUNDS = 1000
 # It is even, so that each of two builds goes first equally often.
 FLOOD_ROUNDS = 12
+SEARCHED_FILES = 20_000
 
 FLOOD_BYTES = 40_000_000
 FLOODS = {
@@ -142,6 +144,16 @@ def latency(builds: Builds) -> None:
             for daemon in daemons.values():
                 stack.enter_context(flooding(daemon))
             compare("p99 of a run beside a flood", P99_ROUNDS, live_runs | bash, p99)
+
+    with start_daemons(builds) as daemons:
+        checks = for_each_build(daemons, check_of_large_search)
+        grep = partial(daemons[THIS_BUILD].run_program, "grep", "-rl", "line", "src")
+        compare(f"approval.check of grep -r, {SEARCHED_FILES:,} files", FLOOD_ROUNDS, {**checks, "the grep": grep})
+
+
+def check_of_large_search(daemon: Daemon) -> Work:
+    write_files(daemon.workspace / "src", SEARCHED_FILES)
+    return partial(daemon.client.call, "approval.check", action={"kind": "command", "command": "grep -r line src"})
 
 
 def shelld_shell(daemon: Daemon) -> Runner:
