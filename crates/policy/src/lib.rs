@@ -48,7 +48,7 @@ pub use context::{CUT_SEARCH_PATH_END, Context, Judgement, Placement};
 use decide::Judge;
 pub use decide::strictness;
 use effect::Effect;
-pub use fs::{DirEntry, EntryKind, FileSystem, FileVersion, FolderEntry, RealFileSystem};
+pub use fs::{DirEntry, EntryKind, FileSystem, FileVersion, RealFileSystem};
 pub use grants::{GrantKind, fingerprint_in, with_fingerprint};
 pub use input::{is_complete, is_short_answer};
 pub use interactive::interactive_shell;

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use shelld_os::FileCalls;
-use shelld_policy::{DirEntry, FileSystem, FolderEntry, RealFileSystem};
+use shelld_policy::{DirEntry, FileSystem, RealFileSystem};
 use shelld_protocol::{ErrorKind, RpcError};
 use tokio::sync::Semaphore;
 
@@ -90,7 +90,7 @@ impl FileSystem for ClientFiles {
         self.access(path, || RealFileSystem.is_dir(path)).unwrap_or_default()
     }
 
-    fn links_and_folders(&self, folder: &Path) -> Arc<[FolderEntry]> {
+    fn links_and_folders(&self, folder: &Path) -> Arc<[DirEntry]> {
         self.access(folder, || RealFileSystem.links_and_folders(folder)).unwrap_or_default()
     }
 

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use super::version::shows_every_change;
-use super::{DirEntry, EntryKind, FileVersion, FolderEntry};
+use super::{DirEntry, EntryKind, FileVersion};
 
 /// A cache holds no more names than this. They take about 4 MiB.
 const MAX_NAMES: usize = 50_000;
@@ -16,30 +16,27 @@ const EMPTYING_INTERVAL: Duration = Duration::from_secs(60);
 /// Keeping a folder takes as much memory as this many names do.
 const NAMES_PER_FOLDER: usize = 4;
 
-static ENTRIES: Cache<DirEntry> = Cache::new();
-static LINKS_AND_FOLDERS: Cache<FolderEntry> = Cache::new();
+static ENTRIES: Cache = Cache::new();
+static LINKS_AND_FOLDERS: Cache = Cache::new();
 
 /// Up to `limit` of a folder's entries.
 pub(super) fn entries(folder: &Path, limit: usize) -> Arc<[DirEntry]> {
-    let entry = |name, kind| Some(DirEntry { name, kind });
     // A search may start anywhere, and a name that it missed could be a secret's.
-    let entries = ENTRIES.get_or_read(folder, || read(folder, limit, entry), || shows_every_change(folder));
+    let entries = ENTRIES.get_or_read(folder, || read(folder, limit, |_| true), || shows_every_change(folder));
     if entries.len() > limit { entries[..limit].into() } else { entries }
 }
 
-pub(super) fn links_and_folders(folder: &Path) -> Arc<[FolderEntry]> {
-    let entry =
-        |name, kind| (kind != EntryKind::File).then_some(FolderEntry { name, is_link: kind == EntryKind::Link });
-    LINKS_AND_FOLDERS.get_or_read(folder, || read(folder, usize::MAX, entry), || true)
+pub(super) fn links_and_folders(folder: &Path) -> Arc<[DirEntry]> {
+    LINKS_AND_FOLDERS.get_or_read(folder, || read(folder, usize::MAX, |kind| kind != EntryKind::File), || true)
 }
 
-struct Reading<T> {
-    entries: Vec<T>,
+struct Reading {
+    entries: Vec<DirEntry>,
     /// Neither an error nor the limit has left anything out.
     is_complete: bool,
 }
 
-fn read<T>(folder: &Path, limit: usize, make_entry: impl Fn(String, EntryKind) -> Option<T>) -> Reading<T> {
+fn read(folder: &Path, limit: usize, is_wanted: impl Fn(EntryKind) -> bool) -> Reading {
     let Ok(found) = std::fs::read_dir(folder) else { return Reading { entries: Vec::new(), is_complete: false } };
     let mut entries = Vec::new();
     let mut has_failed = false;
@@ -58,22 +55,24 @@ fn read<T>(folder: &Path, limit: usize, make_entry: impl Fn(String, EntryKind) -
             Ok(file_type) if file_type.is_dir() => EntryKind::Folder,
             _ => EntryKind::File,
         };
-        entries.extend(make_entry(entry.file_name().to_string_lossy().into(), kind));
+        if is_wanted(kind) {
+            entries.push(DirEntry { name: entry.file_name().to_string_lossy().into(), kind });
+        }
     }
     Reading { entries, is_complete: !has_failed }
 }
 
 /// The lock is never held during a call to the file system, which may hang.
-struct Cache<T>(Mutex<Listings<T>>);
+struct Cache(Mutex<Listings>);
 
-struct Listings<T> {
-    by_folder: BTreeMap<OsString, (FileVersion, Arc<[T]>)>,
+struct Listings {
+    by_folder: BTreeMap<OsString, (FileVersion, Arc<[DirEntry]>)>,
     names: usize,
     /// When a listing first found no room.
     full_since: Option<Instant>,
 }
 
-impl<T> Cache<T> {
+impl Cache {
     const fn new() -> Self {
         Self(Mutex::new(Listings::EMPTY))
     }
@@ -81,9 +80,9 @@ impl<T> Cache<T> {
     fn get_or_read(
         &self,
         folder: &Path,
-        read: impl FnOnce() -> Reading<T>,
+        read: impl FnOnce() -> Reading,
         may_keep: impl FnOnce() -> bool,
-    ) -> Arc<[T]> {
+    ) -> Arc<[DirEntry]> {
         let Ok(metadata) = folder.metadata() else { return Arc::default() };
         let Some(version) = FileVersion::of(&metadata) else { return read().entries.into() };
         if let Some((known_version, entries)) = self.lock().by_folder.get(folder.as_os_str())
@@ -92,7 +91,7 @@ impl<T> Cache<T> {
             return entries.clone();
         }
         let Reading { entries, is_complete } = read();
-        let entries: Arc<[T]> = entries.into();
+        let entries: Arc<[DirEntry]> = entries.into();
         // A folder above it may have been replaced during the read.
         let is_unchanged = || folder.metadata().is_ok_and(|metadata| FileVersion::of(&metadata) == Some(version));
         let has_room = self.lock().make_room(folder, &entries, Instant::now());
@@ -102,16 +101,16 @@ impl<T> Cache<T> {
         entries
     }
 
-    fn lock(&self) -> MutexGuard<'_, Listings<T>> {
+    fn lock(&self) -> MutexGuard<'_, Listings> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-impl<T> Listings<T> {
+impl Listings {
     const EMPTY: Self = Self { by_folder: BTreeMap::new(), names: 0, full_since: None };
 
     /// Says whether there is room for a folder's new listing.
-    fn make_room(&mut self, folder: &Path, entries: &[T], now: Instant) -> bool {
+    fn make_room(&mut self, folder: &Path, entries: &[DirEntry], now: Instant) -> bool {
         if let Some((_, outdated)) = self.by_folder.remove(folder.as_os_str()) {
             self.names -= names_in(&outdated);
         }
@@ -121,12 +120,12 @@ impl<T> Listings<T> {
         self.has_room(entries)
     }
 
-    fn has_room(&self, entries: &[T]) -> bool {
+    fn has_room(&self, entries: &[DirEntry]) -> bool {
         self.names + names_in(entries) <= MAX_NAMES
     }
 
     /// Another verdict may have taken the room, or added the same folder.
-    fn insert(&mut self, folder: &Path, version: FileVersion, entries: Arc<[T]>) {
+    fn insert(&mut self, folder: &Path, version: FileVersion, entries: Arc<[DirEntry]>) {
         if self.has_room(&entries) && !self.by_folder.contains_key(folder.as_os_str()) {
             self.names += names_in(&entries);
             self.by_folder.insert(folder.into(), (version, entries));
@@ -134,7 +133,7 @@ impl<T> Listings<T> {
     }
 }
 
-fn names_in<T>(entries: &[T]) -> usize {
+fn names_in(entries: &[DirEntry]) -> usize {
     entries.len() + NAMES_PER_FOLDER
 }
 
@@ -144,6 +143,10 @@ mod tests {
 
     use super::super::version::tests::wait_for_version;
     use super::*;
+
+    fn file(name: &str) -> DirEntry {
+        DirEntry { name: name.into(), kind: EntryKind::File }
+    }
 
     fn names(entries: &[DirEntry]) -> Vec<&str> {
         let mut names: Vec<&str> = entries.iter().map(|entry| entry.name.as_str()).collect();
@@ -184,8 +187,8 @@ mod tests {
         wait_for_version(folder.path());
         let cache = Cache::new();
         cache.get_or_read(folder.path(), || Reading { entries: Vec::new(), is_complete: false }, || true);
-        let second = cache.get_or_read(folder.path(), || Reading { entries: vec![1], is_complete: true }, || true);
-        assert_eq!(*second, [1]);
+        let whole = || Reading { entries: vec![file("a")], is_complete: true };
+        assert_eq!(names(&cache.get_or_read(folder.path(), whole, || true)), ["a"]);
     }
 
     #[test]
@@ -193,7 +196,7 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let version = wait_for_version(folder.path());
         let mut listings = Listings::EMPTY;
-        let third: Arc<[()]> = vec![(); MAX_NAMES / 3].into();
+        let third: Arc<[DirEntry]> = vec![file("a"); MAX_NAMES / 3].into();
         let start = Instant::now();
         for (folder, seconds, kept) in
             [("a", 0, "a"), ("a", 0, "a"), ("b", 0, "a b"), ("c", 100, "a b"), ("c", 159, "a b"), ("c", 160, "c")]

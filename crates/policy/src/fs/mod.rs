@@ -12,13 +12,6 @@ pub use version::FileVersion;
 
 use crate::System;
 
-/// A link or a folder, by its name in the folder that holds it.
-#[derive(Debug, Clone)]
-pub struct FolderEntry {
-    pub name: String,
-    pub is_link: bool,
-}
-
 /// Anything that is in a folder.
 #[derive(Debug, Clone)]
 pub struct DirEntry {
@@ -67,13 +60,8 @@ pub trait FileSystem {
     }
 
     /// All the links and folders in a folder.
-    fn links_and_folders(&self, folder: &Path) -> Arc<[FolderEntry]> {
-        let entry = |name: String| {
-            let path = folder.join(&name);
-            let is_link = self.read_link(&path).is_some();
-            (is_link || self.is_dir(&path)).then_some(FolderEntry { name, is_link })
-        };
-        self.list(folder, usize::MAX).into_iter().filter_map(entry).collect()
+    fn links_and_folders(&self, folder: &Path) -> Arc<[DirEntry]> {
+        self.entries(folder, usize::MAX).iter().filter(|entry| entry.kind != EntryKind::File).cloned().collect()
     }
 
     /// The folders at which a network or FUSE file system is mounted. A question about what is in one may hang.
@@ -109,7 +97,7 @@ impl FileSystem for RealFileSystem {
         path.is_dir()
     }
 
-    fn links_and_folders(&self, folder: &Path) -> Arc<[FolderEntry]> {
+    fn links_and_folders(&self, folder: &Path) -> Arc<[DirEntry]> {
         listings::links_and_folders(folder)
     }
 

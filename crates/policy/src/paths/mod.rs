@@ -19,7 +19,7 @@ pub(crate) use shelld_protocol::normalize;
 use crate::effect::{Access, FileUse};
 use crate::profile::Reach;
 use crate::rules::expand_tilde;
-use crate::{Context, FileSystem, FolderEntry, System};
+use crate::{Context, DirEntry, FileSystem, System};
 
 pub(crate) struct Paths<'a> {
     pub fs: &'a dyn FileSystem,
@@ -35,7 +35,7 @@ pub(crate) struct Paths<'a> {
     /// The answers of `read_link`, so that it is asked once for each folder.
     link_cache: RefCell<BTreeMap<OsString, Option<PathBuf>>>,
     /// The answers of `links_and_folders`, for the same reason.
-    listings: RefCell<BTreeMap<OsString, Arc<[FolderEntry]>>>,
+    listings: RefCell<BTreeMap<OsString, Arc<[DirEntry]>>>,
     named: RefCell<NamedPaths>,
 }
 

@@ -11,8 +11,8 @@ use std::sync::Arc;
 
 use super::links::Link;
 use super::{LastLink, Paths, normalize};
-use crate::FolderEntry;
 use crate::effect::Access;
+use crate::fs::{DirEntry, EntryKind};
 use crate::names::{NAMES, NameTree, PathList};
 
 /// What has been found so far, since every file of an action is compared with it.
@@ -148,7 +148,7 @@ impl Paths<'_> {
         links
     }
 
-    fn links_and_folders(&self, folder: &Path) -> Arc<[FolderEntry]> {
+    fn links_and_folders(&self, folder: &Path) -> Arc<[DirEntry]> {
         let mut listings = self.listings.borrow_mut();
         listings.entry(folder.into()).or_insert_with(|| self.fs.links_and_folders(folder)).clone()
     }
@@ -160,13 +160,14 @@ impl Paths<'_> {
         }
         for entry in self.links_and_folders(real_folder).iter() {
             let subtrees = tree.matching(&entry.name);
-            let is_covered_link = entry.is_link && tree.covers_inside;
+            let is_link = entry.kind == EntryKind::Link;
+            let is_covered_link = is_link && tree.covers_inside;
             if subtrees.is_empty() && !is_covered_link {
                 continue;
             }
             let path = folder.join(&entry.name);
             let mut real = real_folder.join(&entry.name);
-            if entry.is_link {
+            if is_link {
                 real = self.real_named_path(&real);
                 links.push(Link { path: path.clone(), target: self.system.comparable(&real).into() });
             }
