@@ -7,7 +7,7 @@ use std::io;
 use std::ops::Range;
 
 use crate::drawing::{Drawing, next_drawing};
-use crate::lexer::{Kind, SHIFT_IN, SHIFT_OUT};
+use crate::lexer::{Csi, Kind, SHIFT_IN, SHIFT_OUT};
 use crate::reader::{Reader, Token, token_boundary_near};
 use crate::screen::{RepaintPoint, RepaintPoints, Screen};
 use crate::settings::{APPLICATION_CURSOR, BRACKETED_PASTE, SHOW_CURSOR, Settings};
@@ -138,14 +138,15 @@ impl Follower {
     /// Gives the length of what it has passed over. No repaint point may be under way.
     fn pass_over_drawing(&mut self, bytes: &[u8]) -> usize {
         let mut rest = bytes;
-        while let Some((kind, length)) = next_drawing(rest) {
-            let (piece, after) = rest.split_at(length);
+        while let Some((kind, piece)) = next_drawing(rest) {
             match kind {
                 Drawing::Text => self.track_text(piece),
                 Drawing::Attributes => self.settings.attributes.add(piece),
-                Drawing::Other => {}
+                // A jump to the first row may begin a repaint.
+                Drawing::Jump if Csi::new(piece).count(0) == 1 => break,
+                Drawing::Jump | Drawing::Erase => {}
             }
-            rest = after;
+            rest = &rest[piece.len()..];
         }
         let length = bytes.len() - rest.len();
         self.position += length as u64;

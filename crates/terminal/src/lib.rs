@@ -25,6 +25,7 @@ mod page;
 mod plain_lines;
 mod queries;
 mod reader;
+mod redraws;
 mod screen;
 mod search;
 mod settings;

@@ -188,6 +188,9 @@ impl Log<'_> {
                 output_bytes += emit_raw(&token, view.format, sink);
             }
             stopped_early = should_stop(Progress { output_bytes, offset: token.end() });
+            if view.format == Format::Text && token.is_jump() && !stopped_early {
+                reader.take_buffered(|bytes| cleaner.replaced_length(bytes));
+            }
         }
         cleaner.emit_pending(sink);
         Ok(StreamEnd { cursor: reader.position(), stopped_early })

@@ -8,7 +8,9 @@ use std::io;
 use std::ops::Range;
 
 use crate::Log;
-use crate::lexer::{BEL, ESC, Kind, MAX_STRING_BYTES, is_continuation, lex, lex_complete, unfinished_character_length};
+use crate::lexer::{
+    BEL, Csi, ESC, Kind, MAX_STRING_BYTES, is_continuation, lex, lex_complete, unfinished_character_length,
+};
 use crate::marks::{MAX_MARK_BYTES, decode_note};
 use crate::mask::{Ahead, Spans};
 use crate::plain_lines::PlainLines;
@@ -38,6 +40,12 @@ impl<'a> Token<'a> {
 
     pub fn is_placeholder(&self) -> bool {
         matches!(self.kind, Kind::Placeholder { .. })
+    }
+
+    /// Whether it moves the cursor to a given row and column, in the way that nearly all programs write that.
+    #[inline]
+    pub fn is_jump(&self) -> bool {
+        self.kind == Kind::Csi && self.bytes.ends_with(b"H") && Csi::new(self.bytes).plain_action().is_some()
     }
 
     /// What it shows as characters, if anything.
@@ -203,10 +211,10 @@ impl<'a> Reader<'a> {
         Ok(&rest[..length])
     }
 
-    /// Shows the buffered bytes to `take`, which says how many it has used. Only for a reader made by [`Self::resume`].
+    /// Shows the buffered bytes to `take`, which says how many it has used. A note or a masked log shows none.
     #[inline]
     pub fn take_buffered(&mut self, take: impl FnOnce(&[u8]) -> usize) {
-        if self.note_end.is_none() {
+        if self.note_end.is_none() && self.spans.is_none() {
             self.index += take(&self.buffer[self.index..]);
         }
     }

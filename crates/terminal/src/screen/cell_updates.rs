@@ -5,6 +5,7 @@
 use crate::attributes::Attributes;
 use crate::lexer::{Csi, Kind, is_all_printable_ascii};
 use crate::reader::Token;
+use crate::redraws::Place;
 use crate::settings::{ORIGIN, Settings};
 use crate::text::columns;
 
@@ -61,6 +62,11 @@ impl CellUpdates {
             _ => return false,
         }
         true
+    }
+
+    /// Where the next update would go, for a reader at `offset`.
+    pub fn place(&self, offset: u64) -> Place {
+        Place { offset, row: self.row, col: self.col, cols: self.cols }
     }
 
     fn is_free_to_move_down(&self, settings: &Settings) -> bool {

@@ -15,6 +15,7 @@ use crate::Log;
 use crate::attributes::starts_with_reset;
 use crate::lexer::{Csi, Kind, is_alternate_mode};
 use crate::reader::{Reader, Token, Unfinished};
+use crate::redraws::Redraws;
 use crate::settings::{AUTOWRAP, CursorPosition, FOCUS_EVENTS, ORIGIN, SAVE_CURSOR, Settings};
 use crate::text::{TAB_COLS, columns};
 
@@ -93,6 +94,7 @@ impl Model {
 
     fn apply_all(&mut self, reader: &mut Reader) -> io::Result<()> {
         let mut updates = None;
+        let mut redraws = Redraws::default();
         let mut tokens_to_wait = 0;
         let result = loop {
             let token = match reader.next() {
@@ -103,6 +105,9 @@ impl Model {
             if tokens_to_wait > 0 {
                 tokens_to_wait -= 1;
             } else if self.gather(&token, &mut updates) {
+                if let Some(updates) = updates.as_ref().filter(|_| token.is_jump()) {
+                    reader.take_buffered(|bytes| redraws.replaced_length(bytes, &updates.place(self.offset), |_| true));
+                }
                 continue;
             } else if let Some(updates) = updates.take() {
                 self.draw(updates);

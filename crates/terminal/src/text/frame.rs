@@ -8,10 +8,11 @@
 
 use std::ops::Range;
 
-use super::Cleaner;
-use super::row::RowEnd;
+use super::row::{Row, RowEnd};
 use super::sequences::{ERASE_ALL, ERASE_TO_END};
 use super::window::{MAX_WINDOW_ROWS, Sink};
+use super::{Cleaner, MAX_ROW_BYTES};
+use crate::redraws::Place;
 
 /// Output that has run this far below the origin has scrolled, and is not a frame to draw over.
 const MAX_FRAME_ROWS: isize = 200;
@@ -46,6 +47,20 @@ impl Cleaner {
             self.height = self.height.max(row + 1);
         }
         self.move_to(origin + row, col);
+    }
+
+    /// Gives how many of the `bytes` that follow a jump need not be fed, because later ones replace them.
+    pub fn replaced_length(&mut self, bytes: &[u8]) -> usize {
+        let Some(origin) = self.origin_in_window().filter(|_| !self.charsets.draws_lines()) else { return 0 };
+        // A row's first redraw also marks it as edited, and a row that is too long would wrap.
+        let changes_only_text = |row: usize| {
+            let is_in_frame = (row as isize) < MAX_FRAME_ROWS;
+            let row = origin + row as isize;
+            let is_plain = |row: &Row| row.was_edited && row.text.len() + self.cols < MAX_ROW_BYTES;
+            is_in_frame && row <= self.window.bottom() && is_plain(self.window.get(row))
+        };
+        let place = Place { offset: self.offset, row: (self.row - origin) as usize, col: self.col, cols: self.cols };
+        self.redraws.replaced_length(bytes, &place, changes_only_text)
     }
 
     fn first_row_below_text(&self) -> isize {

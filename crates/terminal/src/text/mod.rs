@@ -28,6 +28,7 @@ use crate::charsets::Charsets;
 use crate::lexer::{BACKSPACE, Csi, FORM_FEED, Kind, VERTICAL_TAB};
 use crate::marks::parse_size;
 use crate::reader::Token;
+use crate::redraws::Redraws;
 
 /// A row wraps at this length whatever its width, since some characters have none.
 const MAX_ROW_BYTES: usize = 8 << 10;
@@ -57,6 +58,7 @@ pub(crate) struct Cleaner {
     region: Option<Range<isize>>,
     saved_cursor: Option<SavedCursor>,
     alternate: bool,
+    redraws: Redraws,
 }
 
 /// What has happened since text was last written.
@@ -85,6 +87,7 @@ impl Cleaner {
             region: None,
             saved_cursor: None,
             alternate: false,
+            redraws: Redraws::default(),
         }
     }
 

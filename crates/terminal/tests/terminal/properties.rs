@@ -31,6 +31,7 @@ const DISTURBANCES: &str = "|||||||||||||||||||\r|\n|\r\n|\t|\x08|g|日|01234567
 /// Updates to cells, and a few sequences that end a run of them.
 const UPDATES: &str = "\x1b[H|\x1b[2;3H|\x1b[3;6H|\x1b[9;9H|\x1b[2H|a|bc|é─|0123456|\r|\r\n|\x1b[K|\x1b[2C|\x1b[4G|\x1b[m|\x1b[1m|\
     \x1b[31m|\x1b[38;2;10;20;30m|\x1b[44m|\x1b[?25l|\x1b]0;title\x07";
+const ROW_TEXTS: &str = "abc|def|g\x1b[31mhi\x1b[m|j\x1b[K|\x1b[Kkl|mn|opqr|0123456";
 const QUERIES: &str = "\x1b[5n|\x1b[c|\x1b[?1$p|\x1b]11;?\x07";
 const OTHER_DRAWING: &str = "日|e\u{301}|\x1b7|\x1b8|\x1b[L|\x1b[P|\x1b[1K|\x1b[J|\x1b[2;3r\x1b[H|\x1b[r\x1b[H";
 /// What plain lines hold, with few enough letters that patterns match now and then.
@@ -64,6 +65,16 @@ fn frame() -> impl Strategy<Value = Vec<u8>> {
     let row =
         |start| (one_of(start), one_of(DISTURBANCES), one_of(ROWS), one_of(DISTURBANCES)).prop_map(<[_; 4]>::from);
     [row("\x1b[H|\x1b[1;1H"), row("\r\n|\x1b[2;1H"), row("\r\n|\x1b[3H")].prop_map(|rows| rows.concat().concat())
+}
+
+/// Redraws of rows, and perhaps something else. The long title before them starts a new search for replaced ones.
+fn round_of_redraws() -> impl Strategy<Value = Vec<u8>> {
+    let title = format!("\x1b]0;{}\x07", "t".repeat(4 << 10));
+    let jump = one_of("\x1b[H|\x1b[1;1H|\x1b[2H|\x1b[2;1H|\x1b[9H");
+    let text = prop_oneof![18 => one_of(ROW_TEXTS), 1 => one_of(ROWS), 1 => one_of(DISTURBANCES)];
+    let redraw = (jump, one_of("|||\x1b[m|\x1b[1m|\x1b[32m|\x1b[0;44m"), text).prop_map(<[_; 3]>::from);
+    (joined(redraw.prop_map(|parts| parts.concat()), 9), one_of(DISTURBANCES))
+        .prop_map(move |(redraws, other)| [title.as_bytes(), &redraws, &other].concat())
 }
 
 fn emulate(bytes: &[u8]) -> vt100::Parser {
@@ -233,6 +244,24 @@ proptest! {
             (screen, before_clear.answers((7, 3), chunk), before_clear.follower((7, 3), chunk).modes())
         });
         prop_assert_eq!(singly, at_once, "{:?}", String::from_utf8_lossy(&bytes));
+    }
+
+    #[test]
+    fn passing_over_replaced_redraws_changes_neither_text_nor_screen(
+        start in joined(one_of(REDRAWS), 3), rounds in joined(round_of_redraws(), 6), count in 1..4usize,
+    ) {
+        let passed_over = MemoryLog::new([start, rounds].concat());
+        // Nothing is passed over after this other spelling of a jump.
+        let jump = regex::bytes::Regex::new(r"(\x1b\[[0-9;]*)H").unwrap();
+        let followed = MemoryLog::new(jump.replace_all(&passed_over.bytes, &b"${1}f"[..]));
+        let view = View { cols: 7, ..view(Format::Text, 1 << 20) };
+        let [passed_over, followed] = [passed_over, followed].map(|memory| {
+            let text = memory.log().elide(0..memory.end(), &view).unwrap();
+            let last_lines = memory.log().last_lines(0..memory.end(), count, &view).unwrap();
+            let screen = memory.screen((7, 3));
+            (text, last_lines, cells(&emulate(screen.ansi.as_bytes())), screen.cursor_row, screen.cursor_col)
+        });
+        prop_assert_eq!(passed_over, followed);
     }
 
     #[test]
