@@ -11,6 +11,7 @@ mod memory;
 mod mounts;
 mod process;
 mod replace;
+mod scheduling;
 mod search_path;
 mod text_file;
 #[cfg(unix)]
@@ -27,6 +28,7 @@ pub use memory::{limit_memory_pools, release_free_memory};
 pub use mounts::{Mount, mounts};
 pub use process::*;
 pub use replace::{NewFileMode, Replacement, replace_file};
+pub use scheduling::shorten_time_slice;
 pub use search_path::find_programs;
 pub use text_file::{TextFile, follow_links};
 #[cfg(unix)]

@@ -77,6 +77,7 @@ fn start(detached: bool) -> Result<(), StartError> {
         .worker_threads(WORKER_THREADS)
         .max_blocking_threads(MAX_BLOCKING_THREADS)
         .thread_keep_alive(THREAD_KEEP_ALIVE)
+        .on_thread_start(shelld_os::shorten_time_slice)
         // A thread ends soon after its work, so this needs no timer of its own.
         .on_thread_stop(shelld_os::release_free_memory)
         .enable_all()
