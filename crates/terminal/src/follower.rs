@@ -129,7 +129,7 @@ impl Follower {
             {
                 answers.extend_from_slice(answer.as_bytes());
             }
-            if token.bytes.ends_with(b"H") && self.repaint_points.has_nothing_under_way() {
+            if token.is_jump() && self.repaint_points.has_nothing_under_way() {
                 reader.take_buffered(|bytes| self.pass_over_drawing(bytes));
             }
         }
