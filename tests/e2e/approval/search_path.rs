@@ -48,3 +48,17 @@ fn bash_reports_a_search_path_that_only_resembles_the_last_one() {
         client.needs_approval("run", json!({ "session": shell, "command": command }));
     }
 }
+
+#[test]
+fn bash_reports_a_search_path_that_was_set_while_it_could_not_print() {
+    let daemon = TestDaemon::new(CAUTIOUS);
+    std::fs::create_dir(daemon.workspace.join("tools")).unwrap();
+    daemon.write("tools/cat", "");
+    let mut client = daemon.start();
+    let mut person = daemon.person();
+    for (index, obstacle) in ["enable -n printf", "builtin() { :; }"].into_iter().enumerate() {
+        let shell = person.create_shell(json!({ "shell": "bash" }));
+        person.run(&shell, &format!("{obstacle}; PATH='{}/tools:/usr/bin:/bin'", daemon.workspace.display()));
+        client.needs_approval("run", json!({ "session": shell, "command": format!("cat /dev/null # {index}") }));
+    }
+}

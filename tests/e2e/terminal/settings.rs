@@ -177,6 +177,52 @@ fn functions_and_aliases_named_like_builtins_do_not_reach_our_steps() {
 }
 
 #[test]
+fn a_terminal_that_was_left_non_blocking_is_not_so_for_the_next_command() {
+    let show = "perl -MFcntl -e 'print fcntl(STDIN, F_GETFL, 0) & O_NONBLOCK ? qq(yes\\n) : qq(no\\n)'";
+    let set = "perl -MFcntl -e 'fcntl(STDIN, F_SETFL, O_NONBLOCK)'";
+    if !is_installed("perl") {
+        return;
+    }
+    for_each_installed(SHELLS, |daemon, shell| {
+        let mut client = daemon.start();
+        let session = client.create_shell(json!({ "shell": shell }));
+        check(&mut client, &session, &[(&format!("{set}; {show}"), "yes\n", 0), (show, "no\n", 0)]);
+        interrupt(&mut client, Some(&session), &format!("{set}; echo up; sleep 600"));
+        check(&mut client, &session, &[(show, "no\n", 0)]);
+    });
+}
+
+#[test]
+fn a_line_that_is_stopped_inside_a_redirection_leaves_no_marks_in_the_file() {
+    for_each_installed(SHELLS, |daemon, shell| {
+        let mut client = daemon.start();
+        let session = client.create_shell(json!({ "shell": shell }));
+        for command in ["{ echo in; echo up >&2; sleep 600; } >out", "exec >out; echo in; echo up >&2; sleep 600"] {
+            assert_eq!(interrupt(&mut client, Some(&session), command)["exit_code"], 130);
+            check(&mut client, &session, &[("cat out", "in\n", 0)]);
+        }
+    });
+}
+
+#[test]
+fn bash_reports_a_folder_whose_name_looks_like_code() {
+    for_each_installed(&["bash"], |daemon, shell| {
+        let mut client = daemon.start();
+        let session = client.create_shell(json!({ "shell": shell }));
+        for name in ["a]=1 b[", "$(mkdir never)", "x[`mkdir never`]", "\"", "\\", "@"] {
+            let folder = daemon.workspace.join(name);
+            fs::create_dir(&folder).unwrap();
+            for command in [&format!("cd '{}'", folder.display()), "true"] {
+                let reply = client.run(&session, command);
+                assert_output(&reply, "", 0);
+                assert_eq!(reply["cwd"], json!(folder));
+            }
+            assert!(!folder.join("never").exists(), "{name}");
+        }
+    });
+}
+
+#[test]
 fn other_options_show_nothing_of_ours() {
     from_rc_and_command(SHELLS, "set -aCfv", |_, client, session| {
         let reply = client.run(session, "env | grep '_[_]shelld'");

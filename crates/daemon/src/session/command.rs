@@ -91,7 +91,7 @@ impl ShellCommand {
             run,
             run_metadata,
             script: driver.command_file(run, &self.command),
-            line: driver.run_line().into(),
+            line: driver.run_line(session.script_revision).into(),
             end_marker: end_mark_prefix(&session.nonce),
         })
     }

@@ -45,6 +45,7 @@ pub struct Session {
     pub shell: Shell,
     pub one_shot: bool,
     pub(super) nonce: String,
+    pub(super) script_revision: u32,
     pub(super) services: Arc<Services>,
     input_lock: Arc<tokio::sync::Mutex<()>>,
     pub(super) last_replies: Mutex<LastReplies>,
@@ -91,6 +92,7 @@ impl Session {
             shell: Shell { path: record.row.shell.clone(), kind: record.kind },
             one_shot: record.row.one_shot,
             nonce: record.nonce.clone(),
+            script_revision: record.script_revision,
             services,
             input_lock: Arc::default(),
             last_replies: Mutex::default(),
@@ -454,7 +456,8 @@ impl Session {
     pub(super) fn ask_for_end_mark(&self) {
         let Some(driver) = self.live_driver() else { return };
         let Some(run) = self.state().running().filter(|run| !run.row.outside).map(|run| run.number) else { return };
-        self.tell_keeper(&KeeperRequest::Prompt { line: driver.end_mark_line(run), always: false }, &[]);
+        let line = driver.end_mark_line(run, self.script_revision);
+        self.tell_keeper(&KeeperRequest::Prompt { line, always: false }, &[]);
     }
 
     /// Returns when the whole process tree is gone.

@@ -13,7 +13,9 @@ use crate::approval::Placement;
 use crate::cell::{CellPlan, Lease};
 use crate::client_files::ClientFiles;
 use crate::services::Services;
-use crate::shell::{EXPORTS_FILE, Environment, Invocation, LOADING_FILE, Shell, StartContext, Wrapper, write_files};
+use crate::shell::{
+    EXPORTS_FILE, Environment, Invocation, LOADING_FILE, SCRIPT_REVISION, Shell, StartContext, Wrapper, write_files,
+};
 use crate::store::{LOG_FORMAT, RunRecord, SessionRecord, run_number};
 use crate::util::{ids, validate};
 use crate::workspace::Workspace;
@@ -243,6 +245,7 @@ impl LaunchPlan {
             held: Default::default(),
             bookmark: None,
             has_agent_key: self.environment.has_agent_key(),
+            script_revision: SCRIPT_REVISION,
             confinement: walls.map(|walls| walls.record.clone()),
         }
     }

@@ -22,13 +22,14 @@ pub fn send_time_limit(session: &Session, keeper: &KeeperSender, record: &RunRec
     let driver = session.live_driver().filter(|_| !record.row.outside);
     let end_marker =
         if driver.is_none() { String::new() } else { format!("{}{run};", end_mark_prefix(&session.nonce)) };
-    let limit = TimeLimit { run, after_ms: time_left.as_millis() as u64, end_marker, steps: steps(driver, run) };
+    let steps = steps(driver, run, session.script_revision);
+    let limit = TimeLimit { run, after_ms: time_left.as_millis() as u64, end_marker, steps };
     // A keeper that cannot take this cannot take the run either.
     let _ = keeper.send(&KeeperRequest::LimitTime(limit), &[]);
 }
 
 /// `driver` is absent unless the command runs in a live shell.
-fn steps(driver: Option<&dyn LiveDriver>, run: u64) -> Vec<StopStep> {
+fn steps(driver: Option<&dyn LiveDriver>, run: u64, script_revision: u32) -> Vec<StopStep> {
     let step = |after_ms, request| StopStep { after_ms, request, payload: Vec::new() };
     let signal = |after_ms, target, signal| step(after_ms, KeeperRequest::Signal { run, target, signal });
     let Some(driver) = driver else {
@@ -40,7 +41,8 @@ fn steps(driver: Option<&dyn LiveDriver>, run: u64) -> Vec<StopStep> {
         return steps;
     };
 
-    let ask_for_end_mark = |ms| step(ms, KeeperRequest::Prompt { line: driver.end_mark_line(run), always: false });
+    let line = driver.end_mark_line(run, script_revision);
+    let ask_for_end_mark = |ms| step(ms, KeeperRequest::Prompt { line: line.clone(), always: false });
     let mut steps = vec![
         signal(0, Target::Shell, Signal::Interrupt),
         signal(0, Target::Foreground, Signal::Interrupt),

@@ -9,7 +9,11 @@ pub const BASH: BourneShell = BourneShell {
     live_args: &["--noediting", "-i", "-s"],
     no_rc_args: &["--norc"],
     builtin_prefix: "builtin",
-    // Opening the terminal is slow, so it is done once. The blank line lets bash recover from an open quote.
+    // The blank line lets bash recover from an open quote.
     // `&&` keeps a trap on ERR from firing again for the `eval`. After a plain one it would switch `set -e` off.
     run_line: "{ __shelld_begin && [[ $__shelld_tty ]]; builtin eval -- \"$__shelld_command\" <&1 >&0 2>&0 && [[ $__shelld_tty ]]; __shelld_end; } 1<>\"$__shelld_tty\"\n\n",
+    // Opening the terminal is slow. A user's traps leave out what has `__shelld_` in it.
+    direct_run_line: Some(
+        "__shelld_begin && [[ __shelld_ ]]; builtin eval -- \"$__shelld_command\" <&1 >&0 2>&0 && [[ __shelld_ ]]; __shelld_end\n\n",
+    ),
 };

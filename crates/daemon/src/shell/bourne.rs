@@ -31,6 +31,8 @@ pub struct BourneShell {
     /// In this line, `&&` keeps `set -e` from acting on the previous exit code. The `eval` is at top level, because
     /// inside a function `declare` would make local variables.
     pub run_line: &'static str,
+    /// A quicker line, for scripts that keep the terminal open as stdout from revision 1 on.
+    pub direct_run_line: Option<&'static str>,
 }
 
 /// How a shell is told to load our script in place of its rc file.
@@ -53,6 +55,10 @@ impl ScriptLoader {
 }
 
 impl BourneShell {
+    fn direct_run_line(&self, script_revision: u32) -> Option<&'static str> {
+        self.direct_run_line.filter(|_| script_revision >= 1)
+    }
+
     /// Has the shell load its own of the `scripts` as its rc file. Each begins with variables that describe the session.
     fn load_script(&self, scripts: &[(ScriptLoader, String)], context: &StartContext<'_>, args: &[&str]) -> Invocation {
         let path = context.folder.join(self.loader.file_name());
@@ -153,8 +159,8 @@ impl LiveDriver for BourneShell {
         file + "return\n"
     }
 
-    fn run_line(&self) -> &'static str {
-        self.run_line
+    fn run_line(&self, script_revision: u32) -> &'static str {
+        self.direct_run_line(script_revision).unwrap_or(self.run_line)
     }
 
     fn exports_line(&self, file: &Path) -> Option<String> {
@@ -164,8 +170,10 @@ impl LiveDriver for BourneShell {
         Some(format!("\n{{ /usr/bin/env -0 || :; {builtin} printf '%s\\000' {EXPORTS_END}; }} >|{file} || :\n"))
     }
 
-    fn end_mark_line(&self, run: u64) -> String {
-        format!("\n__shelld_end {run} >|\"$__shelld_tty\"\n")
+    fn end_mark_line(&self, run: u64, script_revision: u32) -> String {
+        let has_terminal_open = self.direct_run_line(script_revision).is_some();
+        let redirection = if has_terminal_open { "" } else { " >|\"$__shelld_tty\"" };
+        format!("\n__shelld_end {run}{redirection}\n")
     }
 }
 

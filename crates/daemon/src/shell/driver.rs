@@ -84,11 +84,11 @@ pub trait LiveDriver: Sync {
     /// The contents of the command file. Text of an earlier command may follow them.
     fn command_file(&self, run: u64, command: &str) -> String;
 
-    /// The line that runs the command file.
-    fn run_line(&self) -> &'static str;
+    /// The line that runs the command file, in a shell that has loaded that revision of its scripts.
+    fn run_line(&self, script_revision: u32) -> &'static str;
 
     /// The line that prints `run`'s end mark again.
-    fn end_mark_line(&self, run: u64) -> String;
+    fn end_mark_line(&self, run: u64, script_revision: u32) -> String;
 
     /// The line that ends the shell. A shell with stopped jobs must be told twice.
     fn exit_line(&self) -> &'static str {

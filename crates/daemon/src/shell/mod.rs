@@ -30,7 +30,7 @@ pub use self::driver::{
 };
 pub use self::environment::{Environment, is_out_of_reach};
 pub use self::replacement::may_replace_shell;
-pub use self::scripts::RC_NOTE_PREFIX;
+pub use self::scripts::{RC_NOTE_PREFIX, SCRIPT_REVISION};
 pub use self::wrapper::Wrapper;
 use crate::client_files::ClientFiles;
 

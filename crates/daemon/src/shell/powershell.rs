@@ -83,11 +83,11 @@ impl LiveDriver for PowerShell {
         format!("{run} {}\n{editor}\n", BASE64_STANDARD.encode(command))
     }
 
-    fn run_line(&self) -> &'static str {
+    fn run_line(&self, _: u32) -> &'static str {
         "run\n"
     }
 
-    fn end_mark_line(&self, run: u64) -> String {
+    fn end_mark_line(&self, run: u64, _: u32) -> String {
         format!("{run}\n")
     }
 

@@ -1,5 +1,8 @@
 //! The scripts of bash, zsh and sh, put together from their files.
 
+/// Shells outlive upgrades, so this goes up whenever new scripts need other lines from the daemon than old ones.
+pub const SCRIPT_REVISION: u32 = 1;
+
 /// The scripts begin a line with this to say what they have left out of the rc files.
 pub const RC_NOTE_PREFIX: &str = "shelld: rc files: ";
 

@@ -10,4 +10,5 @@ pub const SH: BourneShell = BourneShell {
     no_rc_args: &[],
     builtin_prefix: "command",
     run_line: "\n__shelld_begin && :; command eval \" $__shelld_command\" <>\"$__shelld_tty\" >&0 2>&0; __shelld_end\n",
+    direct_run_line: None,
 };

@@ -32,7 +32,6 @@ __shelld_watch_failures
 builtin trap '{ __shelld_interrupted $?; } 19>&2 2>/dev/null' URG
 builtin trap '__shelld_leaving=1; builtin exit 129' HUP
 
-# Each command is given the terminal.
+__shelld_open_terminal
 __shelld_reopen
-exec >/dev/null
-__shelld_end >|"$__shelld_tty"
+__shelld_end

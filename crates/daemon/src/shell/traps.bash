@@ -5,9 +5,9 @@
 __shelld_interrupted() {
     [[ $__shelld_running ]] || return 0
     # With no trap in its way, SIGINT is enough. If it comes a second time, there was one that we have not seen.
-    [[ $__shelld_on_int == - && ! -o posix && ! $__shelld_failure ]] && __shelld_failure=130 && return 0
+    [[ $__shelld_on_int == - && ! -o posix && ! $__shelld_status ]] && __shelld_status=130 && return 0
     [[ $__shelld_on_int == - && $BASH_VERSINFO -lt 5 ]] && return 0
-    __shelld_failure=130
+    __shelld_status=130
     [[ $__shelld_caught || $__shelld_on_int == - ]] || builtin eval -- "$__shelld_on_int" 2>&19 || builtin :
     # After a success this is not inside the trap on ERR. The builtins would go on waiting, with no next command.
     case $1:$BASH_COMMAND in 0:* | *:read* | *:IFS=*' read'* | *:select* | *:mapfile*)
@@ -27,7 +27,7 @@ __shelld_abandon() {
         builtin trap - INT
     elif [[ $__shelld_on_int != - ]]; then
         # An older bash dies of SIGINT once a trap has reset it.
-        __shelld_status=$__shelld_failure __shelld_running=
+        __shelld_running=
         __shelld_revive
     fi
     builtin enable kill
@@ -37,7 +37,7 @@ __shelld_abandon() {
 # Under `set -e` a failure stops the command line instead of the shell. So does Ctrl-Z, or `a; b` would go on to b.
 __shelld_failed() {
     [[ $BASH_SUBSHELL == 0 ]] && [[ $- == *e* || $1 == 14[68] && $(builtin jobs -s) ]] || return 0
-    __shelld_failure=$1
+    [[ ! $__shelld_running ]] || __shelld_status=$1
     __shelld_abandon
     builtin :
 }

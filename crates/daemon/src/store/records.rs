@@ -40,6 +40,9 @@ pub struct SessionRecord {
     /// It was started with an agent's API key among its variables.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub has_agent_key: bool,
+    /// Which scripts its shell has loaded.
+    #[serde(default)]
+    pub script_revision: u32,
 }
 
 /// How a session is confined.

@@ -42,6 +42,7 @@ impl Fixture {
             bookmark: None,
             confinement: None,
             has_agent_key: false,
+            script_revision: 0,
         };
         let now = Now { instant: Instant::now(), timestamp: Timestamp(1000) };
         Self { state: SessionState::new(record, command, now.instant), now }
