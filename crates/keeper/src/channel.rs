@@ -23,6 +23,8 @@ pub const FIRST_VERSION_WITH_STDIN: u32 = 3;
 pub const FIRST_VERSION_WITH_TEXT_ENV: u32 = 4;
 /// The longest frame. It has room for the largest command and environment, escaped, several times over.
 pub const MAX_FRAME: usize = 32 << 20;
+/// Nearly every message fits in this.
+const USUAL_JSON_BYTES: usize = 1000;
 /// The longest that a keeper waits before it reports steady output.
 pub const MAX_FLUSH_DELAY: Duration = Duration::from_millis(16);
 const LENGTH_BYTES: usize = size_of::<u32>();
@@ -357,10 +359,12 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 
 /// Appends a frame to `out`.
 pub fn encode(message: &impl Serialize, payload: &[u8], out: &mut Vec<u8>) -> io::Result<()> {
-    let json = serde_json::to_vec(message)?;
+    let mut json = Vec::with_capacity(USUAL_JSON_BYTES);
+    serde_json::to_writer(&mut json, message)?;
     if json.len() + payload.len() > MAX_FRAME {
         return Err(io::Error::other(format!("a message for the keeper is over {MAX_FRAME} bytes")));
     }
+    out.reserve(2 * size_of::<u32>() + json.len() + payload.len());
     out.extend((json.len() as u32).to_le_bytes());
     out.extend((payload.len() as u32).to_le_bytes());
     out.extend(json);

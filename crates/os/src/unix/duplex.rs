@@ -74,6 +74,10 @@ impl AsyncRead for &Duplex {
             let attempt = readable.try_io(|socket| socket.get_ref().read(buffer.initialize_unfilled()));
             if let Ok(result) = attempt {
                 buffer.advance(result?);
+                // A short read has emptied the socket, so another before the next event would find nothing.
+                if buffer.remaining() > 0 {
+                    readable.clear_ready();
+                }
                 return Poll::Ready(Ok(()));
             }
         }
