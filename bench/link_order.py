@@ -18,7 +18,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 # Each program's threads, by their names. A keeper's functions stay together, since each new keeper has to map them.
 THREADS = {
-    "shelld": {"shelld": "a keeper or a warden", "tokio-rt-worker": "the daemon"},
+    "shelld": {"shelld": "a keeper or a warden", "tokio-rt-worker,nearby": "the daemon"},
     "shellctl": {"shellctl": "shellctl"},
 }
 

@@ -4,6 +4,7 @@
 #![allow(unsafe_code)]
 
 mod activity;
+mod affinity;
 mod child_lists;
 #[cfg(target_os = "linux")]
 pub mod linux;
@@ -21,6 +22,7 @@ pub mod windows;
 mod workspace;
 
 pub use activity::{Connection, ThreadState, Timer, TimerKind};
+pub use affinity::{LastingThread, Pinned};
 pub use child_lists::are_only_descendants;
 /// Resolves links. Unlike `std`, this leaves off the `\\?\` prefix of Windows, which shells and people do not expect.
 pub use dunce::canonicalize;

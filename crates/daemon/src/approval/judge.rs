@@ -10,6 +10,7 @@ use shelld_protocol::{Action, AuditEntry, By, Decision, Part, ReviewRecord, RpcE
 use super::audit;
 use super::caller::Caller;
 use super::grant_tokens::hide_tokens;
+use super::policies::WorkspacePolicies;
 use super::request::{Description, Placement, RequestKind, TypedLine};
 use super::service::Approvals;
 use crate::client_files::ClientFiles;
@@ -20,7 +21,7 @@ const MAX_SHOWN_ACTIONS: usize = 100;
 /// A request, with the verdict on it so far.
 pub struct JudgedRequest<R> {
     pub(super) request: R,
-    pub(super) description: Description,
+    pub(super) description: Arc<Description>,
     pub(super) assessment: Assessment,
     /// Why the client wants it.
     pub(super) client_reason: Option<String>,
@@ -65,8 +66,7 @@ impl Approvals {
         if caller.is_person {
             return Ok(work(&|_| true));
         }
-        let description = Description::of_workspace(workspace);
-        self.with_context(files, caller, &description, false, |context| work(&shelld_policy::readable_files(context)))
+        self.with_workspace_context(files, caller, workspace, |context| work(&shelld_policy::readable_files(context)))
     }
 
     pub(super) fn assess(
@@ -76,8 +76,20 @@ impl Approvals {
         description: &Description,
         read_only: bool,
     ) -> Result<Assessment, RpcError> {
-        let mut assessment =
-            self.with_context(files, caller, description, read_only, |context| judge_all(description, context))?;
+        let policies = self.policies.of_workspace(files, &description.workspace)?;
+        self.assess_under(&policies, files, caller, description, read_only)
+    }
+
+    pub(super) fn assess_under(
+        &self,
+        policies: &WorkspacePolicies,
+        files: &ClientFiles,
+        caller: &Arc<Caller>,
+        description: &Description,
+        read_only: bool,
+    ) -> Result<Assessment, RpcError> {
+        let judge = |context: &Context| judge_all(description, context);
+        let mut assessment = self.with_context(policies, files, caller, description, read_only, judge)?;
         let Judgement { grants, requests, .. } = &mut assessment.judgement;
         for rule in grants.iter_mut().chain(requests) {
             hide_tokens(rule, &self.services.mask_key);
@@ -92,20 +104,30 @@ impl Approvals {
         self.job_test.get().is_some_and(|is_job| is_job(&description.workspace, description.session.as_ref(), pid))
     }
 
-    /// Puts a question to the policy as it is now.
+    /// Puts a question about a whole workspace to the policy as it is now.
+    pub(super) fn with_workspace_context<T>(
+        &self,
+        files: &ClientFiles,
+        caller: &Arc<Caller>,
+        workspace: &Path,
+        question: impl FnOnce(&Context<'_>) -> T,
+    ) -> Result<T, RpcError> {
+        let policies = self.policies.of_workspace(files, workspace)?;
+        self.with_context(&policies, files, caller, &Description::of_workspace(workspace), false, question)
+    }
+
     pub(super) fn with_context<T>(
         &self,
+        policies: &WorkspacePolicies,
         files: &ClientFiles,
         caller: &Arc<Caller>,
         description: &Description,
         read_only: bool,
         question: impl FnOnce(&Context<'_>) -> T,
     ) -> Result<T, RpcError> {
-        let user_policy = self.policies.user(files)?;
-        let project = self.policies.project(files, &description.workspace)?;
         let context = Context {
             placement: description.placement.for_policy(),
-            broken: user_policy.error.as_ref(),
+            broken: policies.user.error.as_ref(),
             grants: &self.grants.rules(&description.workspace, description.session.as_ref(), caller),
             fingerprint: Some(&|pattern| self.services.mask_key.fingerprint(pattern)),
             read_only,
@@ -115,9 +137,9 @@ impl Approvals {
             search_path: &description.search_path,
             lists_agent_key: description.lists_agent_key,
             is_own_process: &|pid| self.is_own_process(description, pid),
-            ..Context::bare(&user_policy.last_good, &description.workspace, &self.policies.home, files)
+            ..Context::bare(&policies.user.last_good, &description.workspace, &self.policies.home, files)
         };
-        let answer = project.ask(context, question);
+        let answer = policies.project.ask(context, question);
         files.require_no_failure()?;
         Ok(answer)
     }

@@ -6,6 +6,7 @@
 
 mod audit;
 mod caller;
+mod early_verdict;
 mod env_secrets;
 mod grant_tokens;
 mod grants;

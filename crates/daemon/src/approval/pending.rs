@@ -4,6 +4,7 @@
 //! session, waits, and starts over. So what is approved is the session as it is when the call acts.
 
 use std::hash::{BuildHasher, Hash, Hasher};
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -15,6 +16,7 @@ use tokio::time::{Instant, timeout_at};
 
 use super::audit;
 use super::caller::Caller;
+use super::early_verdict::EarlyVerdict;
 use super::grants::denials_for;
 use super::host::apply_host_approval;
 use super::judge::{Assessment, JudgedRequest};
@@ -41,6 +43,7 @@ pub struct PendingApproval<'a> {
     approvals: &'a Arc<Approvals>,
     caller: &'a Arc<Caller>,
     options: AskOptions,
+    early_verdict: Option<EarlyVerdict>,
     slow_verdict: SlowVerdict,
     /// Set when a person is first asked.
     deadline: Option<Instant>,
@@ -57,6 +60,7 @@ impl<'a> PendingApproval<'a> {
             approvals,
             caller,
             options,
+            early_verdict: None,
             slow_verdict: SlowVerdict::None,
             deadline: None,
             review_request: None,
@@ -65,16 +69,28 @@ impl<'a> PendingApproval<'a> {
         }
     }
 
+    /// Starts on the verdict for a request in `workspace` that is about to be made.
+    pub fn expect_request(&mut self, workspace: &Path) {
+        if !self.is_only_recorded() {
+            let read_only = self.options.read_only;
+            self.early_verdict =
+                EarlyVerdict::start(self.approvals.clone(), self.caller.clone(), workspace.into(), read_only);
+        }
+    }
+
     /// Gives `None` if the verdict is slow, and the call must [`wait_for_verdict`](Self::wait_for_verdict).
     pub async fn judge<R: Request>(&mut self, request: R) -> Result<Option<JudgedRequest<R>>, RpcError> {
         let mut description = request.describe();
         description.lists_agent_key &= !self.options.is_masked;
+        let description = Arc::new(description);
+        let early = self.early_verdict.take();
         let assessment = if self.is_only_recorded() {
             Assessment::allowed(&description, By::Person, "Done by a person.")
         } else if matches!(description.kind, RequestKind::AlwaysAllowed { .. }) {
             Assessment::allowed(&description, By::Builtin, "This is always allowed.")
         } else {
-            let verdict = self.slow_verdict.assess(self.approvals, self.caller, &description, self.options.read_only);
+            let read_only = self.options.read_only;
+            let verdict = self.slow_verdict.assess(self.approvals, self.caller, &description, read_only, early);
             let Some(mut assessment) = verdict.await? else { return Ok(None) };
             if let Some(approval) = self.options.host_approved {
                 apply_host_approval(approval, &description.placement, &mut assessment);
@@ -277,7 +293,7 @@ impl<'a> PendingApproval<'a> {
         let now = Timestamp::now();
         ApprovalRow {
             approval,
-            workspace: judged.description.workspace,
+            workspace: judged.description.workspace.clone(),
             status: ApprovalStatus::Open,
             actions,
             parts: judgement.verdict.parts,
@@ -288,7 +304,7 @@ impl<'a> PendingApproval<'a> {
             waiting: !self.options.wait.is_zero(),
             rules: judgement.grants,
             run,
-            session: judged.description.session,
+            session: judged.description.session.clone(),
             client: self.caller.name.clone(),
             client_reason: self.options.reason.clone(),
             outside: judgement.verdict.outside,

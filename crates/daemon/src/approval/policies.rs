@@ -29,6 +29,12 @@ pub struct Policies {
     pub own_dirs: Vec<PathBuf>,
 }
 
+/// The policies that hold in one workspace, as they were a moment ago.
+pub struct WorkspacePolicies {
+    pub user: Arc<LoadedPolicy>,
+    pub project: Project,
+}
+
 #[derive(Clone)]
 struct KnownFile {
     loaded: Arc<LoadedPolicy>,
@@ -54,8 +60,10 @@ impl Policies {
         self.load(files, self.services.paths.policy())
     }
 
-    pub fn project(&self, files: &ClientFiles, workspace: &Path) -> Result<Project, RpcError> {
-        Project::find(workspace, &self.home, files, |file| self.load(files, file))
+    pub fn of_workspace(&self, files: &ClientFiles, workspace: &Path) -> Result<WorkspacePolicies, RpcError> {
+        let user = self.user(files)?;
+        let project = Project::find(workspace, &self.home, files, |file| self.load(files, file))?;
+        Ok(WorkspacePolicies { user, project })
     }
 
     fn load(&self, files: &ClientFiles, file: PathBuf) -> Result<Arc<LoadedPolicy>, RpcError> {

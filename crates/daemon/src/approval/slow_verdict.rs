@@ -11,6 +11,7 @@ use shelld_protocol::RpcError;
 use tokio::time::timeout;
 
 use super::caller::Caller;
+use super::early_verdict::EarlyVerdict;
 use super::judge::Assessment;
 use super::request::Description;
 use super::service::Approvals;
@@ -20,8 +21,8 @@ use crate::client_files::{SLOW_JOB, with_client_files};
 pub enum SlowVerdict {
     #[default]
     None,
-    Awaited(BoxFuture<'static, Result<(Description, Assessment), RpcError>>),
-    Arrived(Box<(Description, Assessment)>),
+    Awaited(Arc<Description>, BoxFuture<'static, Result<Assessment, RpcError>>),
+    Arrived(Arc<Description>, Box<Assessment>),
 }
 
 impl SlowVerdict {
@@ -30,34 +31,42 @@ impl SlowVerdict {
         &mut self,
         approvals: &Arc<Approvals>,
         caller: &Arc<Caller>,
-        description: &Description,
+        description: &Arc<Description>,
         read_only: bool,
+        early: Option<EarlyVerdict>,
     ) -> Result<Option<Assessment>, RpcError> {
-        if let Self::Arrived(arrived) = std::mem::take(self)
-            && arrived.0 == *description
+        if let Self::Arrived(judged, assessment) = std::mem::take(self)
+            && judged == *description
         {
-            return Ok(Some(arrived.1));
+            return Ok(Some(*assessment));
         }
-        let approvals = approvals.clone();
-        let caller = caller.clone();
-        let description = description.clone();
-        let job = with_client_files(move |files| {
-            let assessment = approvals.assess(files, &caller, &description, read_only)?;
-            Ok((description, assessment))
-        });
-        let mut job = job.boxed();
+        let mut job = verdict(approvals.clone(), caller.clone(), description.clone(), read_only, early).boxed();
         let Ok(outcome) = timeout(SLOW_JOB, &mut job).await else {
-            *self = Self::Awaited(job);
+            *self = Self::Awaited(description.clone(), job);
             return Ok(None);
         };
-        let (_, assessment) = outcome?;
-        Ok(Some(assessment))
+        outcome.map(Some)
     }
 
     pub async fn wait(&mut self) -> Result<(), RpcError> {
-        if let Self::Awaited(job) = std::mem::take(self) {
-            *self = Self::Arrived(Box::new(job.await?));
+        if let Self::Awaited(description, job) = std::mem::take(self) {
+            *self = Self::Arrived(description, Box::new(job.await?));
         }
         Ok(())
     }
+}
+
+async fn verdict(
+    approvals: Arc<Approvals>,
+    caller: Arc<Caller>,
+    description: Arc<Description>,
+    read_only: bool,
+    early: Option<EarlyVerdict>,
+) -> Result<Assessment, RpcError> {
+    if let Some(early) = early
+        && let Some(assessment) = early.finish(description.clone()).await?
+    {
+        return Ok(assessment);
+    }
+    with_client_files(move |files| approvals.assess(files, &caller, &description, read_only)).await
 }

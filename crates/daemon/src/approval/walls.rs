@@ -28,20 +28,14 @@ impl Approvals {
 
     /// Blocks.
     pub fn wants_walls(&self, files: &ClientFiles, workspace: &Path) -> Result<bool, RpcError> {
-        self.with_context(
-            files,
-            &Arc::default(),
-            &Description::of_workspace(workspace),
-            false,
-            shelld_policy::wants_walls,
-        )
+        self.with_workspace_context(files, &Arc::default(), workspace, shelld_policy::wants_walls)
     }
 
     /// Blocks.
     pub fn wall_policy(&self, files: &ClientFiles, workspace: &Path) -> Result<WallPolicy, RpcError> {
         // It is read first, so that a change during the work is noticed next time.
         let revision = self.revision();
-        self.with_context(files, &Arc::default(), &Description::of_workspace(workspace), false, |context| WallPolicy {
+        self.with_workspace_context(files, &Arc::default(), workspace, |context| WallPolicy {
             walls: shelld_policy::walls(context),
             hosts: shelld_policy::known_hosts(context),
             revision,

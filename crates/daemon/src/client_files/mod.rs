@@ -6,6 +6,7 @@
 mod access;
 mod job;
 mod mount_slots;
+mod nearby_thread;
 
 pub use self::access::ClientFiles;
-pub use self::job::{SLOW_JOB, poll_through_jobs, with_client_files};
+pub use self::job::{Job, SLOW_JOB, Turn, poll_through_jobs, with_client_files};

@@ -32,10 +32,11 @@ impl Handler for CheckParams {
             let runs_it_itself = record && self.confined != Some(true);
             description.lists_agent_key = runs_it_itself && call.caller.pid.is_some_and(has_agent_key);
             let verdict = call.daemon.approvals.check(files, &call.caller, &description, read_only, record)?;
-            Ok((Verdict { confined, ..verdict }, description))
+            let will_go_ahead = record && verdict.decision != Decision::Deny;
+            Ok((Verdict { confined, ..verdict }, will_go_ahead.then(|| Box::new(description))))
         });
         let (verdict, description) = check.await?;
-        if record && verdict.decision != Decision::Deny {
+        if let Some(description) = description {
             edits::expect(&call, &description).await;
         }
         Ok(verdict)

@@ -1,6 +1,6 @@
 //! `run`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use shelld_protocol::{ErrorKind, Reply, RpcError, RunParams};
@@ -73,6 +73,10 @@ struct RunInShell<'a> {
 impl<'a> Operation for RunInShell<'a> {
     type Request = ShellCommand;
     type Outcome = PendingReply<'a>;
+
+    fn expected_workspace(&self) -> Option<&Path> {
+        Some(&self.session.workspace)
+    }
 
     async fn prepare(&mut self, _: &Call) -> Result<Prepared<Self>, RpcError> {
         let session = self.session.lock().await;
