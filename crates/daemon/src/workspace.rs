@@ -68,8 +68,7 @@ pub fn removed_folder(files: &ClientFiles, path: &Path) -> Option<PathBuf> {
 }
 
 fn existing_folder(files: &ClientFiles, param: &str, path: &Path) -> Result<PathBuf, RpcError> {
-    let folder =
-        files.access(path, || shelld_os::canonicalize(path))?.map_err(|error| bad_folder(param, path, &error))?;
+    let folder = files.canonicalize(path)?.map_err(|error| bad_folder(param, path, &error))?;
     if !files.access(&folder, || folder.is_dir())? {
         return Err(bad_folder(param, path, &io::ErrorKind::NotADirectory.into()));
     }

@@ -37,13 +37,28 @@ pub struct AskOptions {
     /// The caller gets placeholders in place of secrets.
     pub is_masked: bool,
     pub host_approved: Option<HostApproval>,
+    pub early_verdict: Option<EarlyVerdict>,
+}
+
+impl AskOptions {
+    /// Starts on the verdict for a request in `workspace` that is about to be made.
+    pub fn start_verdict(&mut self, approvals: &Arc<Approvals>, caller: &Arc<Caller>, workspace: &Path) {
+        if !self.is_only_recorded(caller) {
+            self.early_verdict =
+                EarlyVerdict::start(approvals.clone(), caller.clone(), workspace.into(), self.read_only);
+        }
+    }
+
+    /// What a person does is not judged, and so needs no answer, unless they ask for that with `read_only`.
+    fn is_only_recorded(&self, caller: &Caller) -> bool {
+        caller.is_person && !self.read_only
+    }
 }
 
 pub struct PendingApproval<'a> {
     approvals: &'a Arc<Approvals>,
     caller: &'a Arc<Caller>,
     options: AskOptions,
-    early_verdict: Option<EarlyVerdict>,
     slow_verdict: SlowVerdict,
     /// Set when a person is first asked.
     deadline: Option<Instant>,
@@ -60,7 +75,6 @@ impl<'a> PendingApproval<'a> {
             approvals,
             caller,
             options,
-            early_verdict: None,
             slow_verdict: SlowVerdict::None,
             deadline: None,
             review_request: None,
@@ -69,22 +83,13 @@ impl<'a> PendingApproval<'a> {
         }
     }
 
-    /// Starts on the verdict for a request in `workspace` that is about to be made.
-    pub fn expect_request(&mut self, workspace: &Path) {
-        if !self.is_only_recorded() {
-            let read_only = self.options.read_only;
-            self.early_verdict =
-                EarlyVerdict::start(self.approvals.clone(), self.caller.clone(), workspace.into(), read_only);
-        }
-    }
-
     /// Gives `None` if the verdict is slow, and the call must [`wait_for_verdict`](Self::wait_for_verdict).
     pub async fn judge<R: Request>(&mut self, request: R) -> Result<Option<JudgedRequest<R>>, RpcError> {
         let mut description = request.describe();
         description.lists_agent_key &= !self.options.is_masked;
         let description = Arc::new(description);
-        let early = self.early_verdict.take();
-        let assessment = if self.is_only_recorded() {
+        let early = self.options.early_verdict.take();
+        let assessment = if self.options.is_only_recorded(self.caller) {
             Assessment::allowed(&description, By::Person, "Done by a person.")
         } else if matches!(description.kind, RequestKind::AlwaysAllowed { .. }) {
             Assessment::allowed(&description, By::Builtin, "This is always allowed.")
@@ -119,7 +124,7 @@ impl<'a> PendingApproval<'a> {
 
         let key = self.key_of(&judged);
         self.stop_waiting_if_changed(&mut queue, key)?;
-        let index = if self.is_only_recorded() { None } else { queue.find_by_key(key) };
+        let index = if self.options.is_only_recorded(self.caller) { None } else { queue.find_by_key(key) };
         if let Some(index) = index {
             apply_answer(&mut queue, index, &mut judged.assessment)?;
         } else if judged.assessment.judgement.reviewable && self.approvals.reviewer.is_some() {
@@ -176,11 +181,6 @@ impl<'a> PendingApproval<'a> {
         if let Some(waiter) = self.waiter.take() {
             self.approvals.queue.lock().withdraw(waiter);
         }
-    }
-
-    /// What a person does is not judged, and so needs no answer, unless they ask for that with `read_only`.
-    fn is_only_recorded(&self) -> bool {
-        self.caller.is_person && !self.options.read_only
     }
 
     fn permit<R>(&self, judged: JudgedRequest<R>, queued: Option<(QueueGuard<'a>, usize)>) -> Permit<'a, R> {

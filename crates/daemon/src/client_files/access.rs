@@ -1,10 +1,10 @@
 //! One job's access to the file system.
 
 use std::ffi::OsString;
-use std::fs;
 use std::path::{Component, Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
+use std::{fs, io};
 
 use shelld_os::FileCalls;
 use shelld_policy::{DirEntry, FileSystem, RealFileSystem};
@@ -20,7 +20,11 @@ static UNTRACKED_CALLS: Semaphore = Semaphore::const_new(4);
 const MAX_LINKS: usize = 64;
 
 #[derive(Default)]
-pub struct ClientFiles(Mutex<Progress>);
+pub struct ClientFiles {
+    progress: Mutex<Progress>,
+    /// The first path that this job has made canonical. No part of it is a link, which a verdict would ask again.
+    canonical_path: OnceLock<PathBuf>,
+}
 
 #[derive(Default)]
 struct Progress {
@@ -34,12 +38,12 @@ impl ClientFiles {
     /// Makes a `call` that touches `path` and nothing beyond it. Blocks.
     pub fn access<T>(&self, path: &Path, call: impl FnOnce() -> T) -> Result<T, RpcError> {
         self.require_no_failure()?;
-        lock(&self.0).current_call = Some((path.to_owned(), Instant::now()));
+        lock(&self.progress).current_call = Some((path.to_owned(), Instant::now()));
         let outcome = match UNTRACKED_CALLS.try_acquire() {
             Ok(_permit) => Ok(call()),
             Err(_) => call_in_slot(path, call),
         };
-        let mut progress = lock(&self.0);
+        let mut progress = lock(&self.progress);
         progress.current_call = None;
         if let Err(error) = &outcome {
             progress.failure = Some(error.clone());
@@ -47,9 +51,17 @@ impl ClientFiles {
         outcome
     }
 
+    pub fn canonicalize(&self, path: &Path) -> Result<io::Result<PathBuf>, RpcError> {
+        let outcome = self.access(path, || shelld_os::canonicalize(path))?;
+        if let Ok(canonical) = &outcome {
+            self.canonical_path.get_or_init(|| canonical.clone());
+        }
+        Ok(outcome)
+    }
+
     /// A call that was refused looks like a missing file, so this must be checked before anything is concluded.
     pub fn require_no_failure(&self) -> Result<(), RpcError> {
-        match &lock(&self.0).failure {
+        match &lock(&self.progress).failure {
             Some(error) => Err(error.clone()),
             None => Ok(()),
         }
@@ -57,13 +69,13 @@ impl ClientFiles {
 
     /// The path of the call that is under way, and how long it has taken.
     pub(super) fn current_call(&self) -> Option<(PathBuf, Duration)> {
-        let (path, began) = lock(&self.0).current_call.clone()?;
+        let (path, began) = lock(&self.progress).current_call.clone()?;
         Some((path, began.elapsed()))
     }
 
     /// Refuses every later call, because nobody waits for the job any more.
     pub(super) fn abandon(&self) {
-        lock(&self.0).failure = Some(ErrorKind::Cancelled.because("the call was given up"));
+        lock(&self.progress).failure = Some(ErrorKind::Cancelled.because("the call was given up"));
     }
 }
 
@@ -75,6 +87,9 @@ impl FileCalls for ClientFiles {
 
 impl FileSystem for ClientFiles {
     fn read_link(&self, path: &Path) -> Option<PathBuf> {
+        if self.canonical_path.get().is_some_and(|canonical| canonical.starts_with(path)) {
+            return None;
+        }
         self.access(path, || RealFileSystem.read_link(path)).unwrap_or_default()
     }
 

@@ -1,7 +1,5 @@
 //! The one path that every action takes: judge, ask, record, run, wait, reply.
 
-use std::path::Path;
-
 use shelld_protocol::RpcError;
 
 use super::call::Call;
@@ -10,9 +8,6 @@ use crate::approval::{Approved, AskOptions, PendingApproval, Request};
 /// Carries out one operation for a call.
 pub async fn perform<O: Operation>(call: &Call, operation: &mut O, ask: AskOptions) -> Result<ReplyOf<O>, RpcError> {
     let mut approval = PendingApproval::new(&call.daemon.approvals, &call.caller, ask);
-    if let Some(workspace) = operation.expected_workspace() {
-        approval.expect_request(workspace);
-    }
     let mut outcome = loop {
         let request = match operation.prepare(call).await? {
             Prepared::Request(request) => request,
@@ -50,11 +45,6 @@ pub async fn perform<O: Operation>(call: &Call, operation: &mut O, ask: AskOptio
 pub trait Operation: Send + Sync {
     type Request: Request;
     type Outcome: Outcome;
-
-    /// The workspace that the request will be in. If it is given, the verdict is begun while the request is made.
-    fn expected_workspace(&self) -> Option<&Path> {
-        None
-    }
 
     /// Looks at the session as it is now, and makes the request. It is called again after each wait for a decision.
     ///

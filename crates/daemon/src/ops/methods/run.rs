@@ -1,6 +1,6 @@
 //! `run`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use shelld_protocol::{ErrorKind, Reply, RpcError, RunParams};
@@ -36,6 +36,9 @@ impl Handler for RunParams {
         ask.host_approved = self.host_approved;
         if let Some(key) = &self.session {
             refuse_one_shot_params(&self)?;
+            if let Some(session) = call.daemon.sessions.find_in_memory(&Workspace::at(&self.workspace), key) {
+                ask.start_verdict(&call.daemon.approvals, &call.caller, &session.workspace);
+            }
             let (session, order_guard) = call.session_in_order(&self.workspace, key).await?;
             let order_guard = Some(order_guard);
             prepare_masking(&call, &session, options.mask).await?;
@@ -73,10 +76,6 @@ struct RunInShell<'a> {
 impl<'a> Operation for RunInShell<'a> {
     type Request = ShellCommand;
     type Outcome = PendingReply<'a>;
-
-    fn expected_workspace(&self) -> Option<&Path> {
-        Some(&self.session.workspace)
-    }
 
     async fn prepare(&mut self, _: &Call) -> Result<Prepared<Self>, RpcError> {
         let session = self.session.lock().await;
