@@ -29,7 +29,7 @@ fn keys_show_by_name_beside_their_bytes() {
 fn a_person_is_asked_about_keys_by_name() {
     let daemon = TestDaemon::new(&rule("ask", "input_to", "cat"));
     let mut client = daemon.start();
-    let run = client.run_until(None, "echo up; cat", "up");
+    let run = client.ok("run", json!({ "command": "cat" }));
     client.needs_approval("send", json!({ "session": run["session"], "text": "a b\nc", "keys": ["f5"] }));
     let mut terminal = daemon.terminal(SHELLCTL, &["approvals", "--watch"]);
     terminal.wait_for("type into cat: a b<enter>");

@@ -1,12 +1,16 @@
 
 # The traps of a live bash: ours, which stop a line and keep the shell, and the user's beside them.
 
+# Before 5.1, bash dies of SIGINT once a trap has reset it.
+__shelld_can_reset_int=
+[[ $BASH_VERSION == [34].* || $BASH_VERSION == 5.0.* ]] || __shelld_can_reset_int=1
+
 # SIGURG comes with each SIGINT that is meant to stop the line. During `wait`, bash loses the second of the two.
 __shelld_interrupted() {
     [[ $__shelld_running ]] || return 0
     # With no trap in its way, SIGINT is enough. If it comes a second time, there was one that we have not seen.
     [[ $__shelld_on_int == - && ! -o posix && ! $__shelld_status ]] && __shelld_status=130 && return 0
-    [[ $__shelld_on_int == - && $BASH_VERSINFO -lt 5 ]] && return 0
+    [[ $__shelld_on_int == - && ! $__shelld_can_reset_int ]] && return 0
     __shelld_status=130
     [[ $__shelld_caught || $__shelld_on_int == - ]] || builtin eval -- "$__shelld_on_int" 2>&19 || builtin :
     # After a success this is not inside the trap on ERR. The builtins would go on waiting, with no next command.
@@ -23,10 +27,9 @@ __shelld_abandon() {
     [[ $__shelld_running ]] || return 0
     [[ $- == *e* ]] && __shelld_errexit=1
     builtin set +e
-    if [[ $BASH_VERSINFO -ge 5 ]]; then
+    if [[ $__shelld_can_reset_int ]]; then
         builtin trap - INT
     elif [[ $__shelld_on_int != - ]]; then
-        # An older bash dies of SIGINT once a trap has reset it.
         __shelld_running=
         __shelld_revive
     fi
