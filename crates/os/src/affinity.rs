@@ -34,9 +34,9 @@ impl LastingThread {
     }
 }
 
-#[cfg(target_os = "linux")]
 impl Drop for Pinned {
     fn drop(&mut self) {
+        #[cfg(target_os = "linux")]
         let _ = sched_setaffinity(Some(self.thread), &self.allowed);
     }
 }
