@@ -22,6 +22,7 @@ use crate::client_files::ClientFiles;
 use crate::services::Services;
 use crate::store::{SessionRecord, StoreError, Write};
 use crate::util::ids;
+use crate::util::removal::remove_folder;
 use crate::util::sync::{blocking, lock};
 use crate::workspace::Workspace;
 
@@ -267,7 +268,7 @@ impl Table {
         self.services.store.enqueue(Write::Purge(id.clone()));
         // The id may come from a damaged row, and must not lead out of the sessions' folder.
         if !id.0.is_empty() && id.0.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
-            let _ = std::fs::remove_dir_all(self.services.paths.session(id));
+            remove_folder(&self.services.paths.session(id));
         }
     }
 

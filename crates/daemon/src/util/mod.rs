@@ -3,5 +3,6 @@
 pub mod folders;
 pub mod ids;
 pub mod outbox;
+pub mod removal;
 pub mod sync;
 pub mod validate;
