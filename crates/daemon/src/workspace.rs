@@ -58,7 +58,7 @@ impl Workspace {
 /// The canonical path that a folder had, if it is not there any more.
 pub fn removed_folder(files: &ClientFiles, path: &Path) -> Option<PathBuf> {
     let mut ancestors = path.ancestors().filter(|_| path.is_absolute());
-    let real_path = |folder: &Path| files.access(folder, || shelld_os::canonicalize(folder)).ok();
+    let real_path = |folder: &Path| files.canonicalize(folder).ok();
     if !real_path(ancestors.next()?)?.is_err_and(|error| error.kind() == io::ErrorKind::NotFound) {
         return None;
     }

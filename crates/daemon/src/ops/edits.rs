@@ -86,7 +86,7 @@ async fn written_files(call: &Call, cwd: PathBuf, actions: Vec<Action>) -> Resul
 /// Resolves the links in as much of the path as exists. Blocks.
 pub fn resolve(files: &ClientFiles, path: &Path) -> Result<PathBuf, RpcError> {
     for ancestor in path.ancestors() {
-        if let Ok(mut real) = files.access(ancestor, || shelld_os::canonicalize(ancestor))? {
+        if let Ok(mut real) = files.canonicalize(ancestor)? {
             real.extend(path.strip_prefix(ancestor).unwrap_or(path));
             return Ok(real);
         }

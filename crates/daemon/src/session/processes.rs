@@ -93,7 +93,7 @@ pub async fn verified_cwd(pid: u32, reported: PathBuf) -> PathBuf {
     let Some(real) = shelld_os::cwd(pid).filter(|real| *real != reported) else { return reported };
     let fallback = to_utf8(real.clone());
     let comparison = with_client_files(move |files| {
-        let agrees = files.access(&reported, || shelld_os::canonicalize(&reported))?.is_ok_and(|path| path == real);
+        let agrees = files.canonicalize(&reported)?.is_ok_and(|path| path == real);
         let is_deleted = !agrees && !files.access(&real, || real.exists())?;
         Ok(if agrees || is_deleted { reported } else { to_utf8(real) })
     });

@@ -227,11 +227,8 @@ impl Environment {
 
 /// Whether neither the path nor where it leads is in one of the `shared` folders. Blocks.
 pub fn is_out_of_reach(files: &ClientFiles, path: &Path, shared: &[PathBuf]) -> bool {
-    let leads_elsewhere = || {
-        files
-            .access(path, || shelld_os::canonicalize(path))
-            .is_ok_and(|real| real.is_ok_and(|real| !is_in_any(&real, shared)))
-    };
+    let leads_elsewhere =
+        || files.canonicalize(path).is_ok_and(|real| real.is_ok_and(|real| !is_in_any(&real, shared)));
     path.is_absolute() && !is_in_any(path, shared) && leads_elsewhere()
 }
 

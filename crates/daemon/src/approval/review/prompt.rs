@@ -58,7 +58,7 @@ impl Prompt {
         }
 
         let cwd = &review_request.cwd;
-        let folder = files.access(cwd, || shelld_os::canonicalize(cwd))?.unwrap_or_else(|_| cwd.clone());
+        let folder = files.canonicalize(cwd)?.unwrap_or_else(|_| cwd.clone());
         let prompt = json!({
             "actions": actions,
             "folder": folder.to_string_lossy(),
