@@ -23,7 +23,8 @@ use crate::system::Host;
 
 /// How many foreground processes a probe looks at.
 pub const MAX_PROBED_PROCESSES: usize = 64;
-const READ_BUFFER_BYTES: usize = 16 << 10;
+/// One read can empty a terminal or a pipe. Linux wakes a terminal's blocked writer only after a read that has.
+const READ_BUFFER_BYTES: usize = 64 << 10;
 /// A read that brings this much has most likely left more behind, so the next one is made without waiting.
 const LARGE_READ_BYTES: usize = 1 << 10;
 /// How much of a flood is read before the daemon's requests are looked at again.
