@@ -198,18 +198,20 @@ impl Keeper {
                 break;
             }
             total += count;
-            if self.output.flush_timer.is_flooding() {
-                self.host.busy_poll_output();
-            }
         }
     }
 
+    /// Reads once. In a flood it then polls for the next piece, because even a read that does not block goes to sleep
+    /// while Linux is still handing one over.
     fn read_output(&mut self, stream: usize) -> usize {
         let count = self.host.read(stream, &mut self.read_buffer);
         if count > 0 {
             let bytes = &self.read_buffer[..count];
             self.output.push(stream, bytes);
             self.stop_timer.take_if(|timer| timer.sees_end_in(bytes));
+        }
+        if count >= LARGE_READ_BYTES && self.output.flush_timer.is_flooding() {
+            self.host.busy_poll_output();
         }
         count
     }
