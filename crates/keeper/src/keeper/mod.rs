@@ -23,8 +23,10 @@ use crate::system::Host;
 
 /// How many foreground processes a probe looks at.
 pub const MAX_PROBED_PROCESSES: usize = 64;
-/// One read can empty a terminal or a pipe. Linux wakes a terminal's blocked writer only after a read that has.
-const READ_BUFFER_BYTES: usize = 64 << 10;
+/// The read buffer stays this small until a read fills it, since an idle session keeps it.
+const INITIAL_READ_BUFFER_BYTES: usize = 16 << 10;
+/// With this much, one read can empty a terminal. Linux wakes a blocked writer only after a read that has.
+const MAX_READ_BUFFER_BYTES: usize = 64 << 10;
 /// A read that brings this much has most likely left more behind, so the next one is made without waiting.
 const LARGE_READ_BYTES: usize = 1 << 10;
 /// How much of a flood is read before the daemon's requests are looked at again.
@@ -87,7 +89,7 @@ impl Keeper {
             connection: None,
             output,
             input: InputQueue::default(),
-            read_buffer: vec![0; READ_BUFFER_BYTES],
+            read_buffer: vec![0; INITIAL_READ_BUFFER_BYTES],
             state,
             reported_status: Status::default(),
             connection_deadline: Instant::now() + FIRST_CONNECTION_TIMEOUT,
@@ -209,6 +211,9 @@ impl Keeper {
             let bytes = &self.read_buffer[..count];
             self.output.push(stream, bytes);
             self.stop_timer.take_if(|timer| timer.sees_end_in(bytes));
+        }
+        if count == self.read_buffer.len() {
+            self.read_buffer.resize(MAX_READ_BUFFER_BYTES, 0);
         }
         if count >= LARGE_READ_BYTES && self.output.flush_timer.is_flooding() {
             self.host.busy_poll_output();
