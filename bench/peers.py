@@ -9,7 +9,9 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryFile
 from threading import Event
+from typing import IO
 
 import pexpect
 
@@ -24,6 +26,7 @@ FLOOD_ROUNDS = 12
 SEARCHED_FILES = 20_000
 
 FLOOD_BYTES = 40_000_000
+LOG_BLOCK_BYTES = 64 << 10
 FLOODS = {
     "plain": "0123456789" * 7 + "012345678\n",
     "coloured": "\x1b[1;32m   Compiling\x1b[0m some-crate \x1b[36mv1.2.3\x1b[0m (\x1b[2m/a/path/to/it\x1b[0m)\n",
@@ -74,12 +77,13 @@ def pexpect_shell(daemon: Daemon) -> Iterator[Runner]:
         yield run
 
 
-def read_through_bare_pty(file: Path) -> None:
+def read_through_bare_pty(file: Path, log: IO[bytes] | None = None) -> None:
     master, slave = os.openpty()
     with subprocess.Popen(["cat", file], stdout=slave), suppress(OSError):
         os.close(slave)
-        while os.read(master, 1 << 16):
-            pass
+        while output := os.read(master, 1 << 16):
+            if log:
+                log.write(output)
     os.close(master)
 
 
@@ -204,7 +208,10 @@ def floods(builds: Builds) -> None:
                 files = [write_flood(daemon, kind) for daemon in daemons.values()]
                 sides: dict[str, Work] = {name: partial(run, f"cat {kind}") for name, run in runners.items()}
                 sides["bare PTY loop"] = partial(read_through_bare_pty, files[0])
-                compare(f"40 MB, {kind}", FLOOD_ROUNDS, sides)
+                # It grows from round to round as a session's log does, since new pages cost more than reused ones.
+                with TemporaryFile(dir=ours.workspace.parent, buffering=LOG_BLOCK_BYTES) as log:
+                    sides["PTY loop with a log"] = partial(read_through_bare_pty, files[0], log)
+                    compare(f"40 MB, {kind}", FLOOD_ROUNDS, sides)
         if not shutil.which("rg", path=ours.env["PATH"]):
             print("  rg is not installed, so the searches are left out", flush=True)
             return
