@@ -63,6 +63,64 @@ fn an_undo_that_is_cut_short_anywhere_is_finished_or_never_begun() {
     }
 }
 
+/// Stops the daemon, and leaves a row as it is when the daemon dies after the undo store's commit and before its own.
+fn stop_before_saving(daemon: &TestDaemon, row: &Value, status: &str) {
+    daemon.cli(&["daemon", "stop"]).exits(0);
+    daemon.reap();
+    let mut earlier = row.clone();
+    earlier["status"] = json!(status);
+    earlier.as_object_mut().unwrap().remove("changes").unwrap();
+    let id = i64::from_str_radix(text(&row["run"]), 16).unwrap();
+    let database = rusqlite::Connection::open(daemon.state.join("shelld.db")).unwrap();
+    let update = "UPDATE runs SET open = ?, changed = FALSE, document = ? WHERE id = ?";
+    assert_eq!(database.execute(update, (status == "running", earlier.to_string(), id)).unwrap(), 1);
+}
+
+#[test]
+fn an_undo_that_was_written_but_not_yet_in_the_history_has_ended() {
+    // The row is `expired` if a second daemon died while it was taking over.
+    for status in ["running", "expired"] {
+        let (daemon, mut client) = start(OPEN);
+        let reply = client.one_shot("rm a.txt");
+        client.ok("undo", of_run(&reply));
+        let row = client.rows("history", "runs").remove(0);
+        stop_before_saving(&daemon, &row, status);
+
+        let mut client = daemon.start();
+        client.ok("diff", of_run(&row));
+        let recovered = client.rows("history", "runs").remove(0);
+        assert_eq!([&recovered["run_kind"], &recovered["status"]], ["undo", "ended"]);
+        assert_eq!(listed(&recovered["changes"]), ["added a.txt"]);
+    }
+}
+
+#[test]
+fn changes_that_were_recorded_but_not_yet_in_the_history_get_there() {
+    for (is_one_shot, is_latest) in [(true, true), (false, true), (false, false)] {
+        let (daemon, mut client) = start(OPEN);
+        let command = "rm a.txt; git init -q";
+        let reply = if is_one_shot {
+            client.one_shot(command)
+        } else {
+            let shell = client.create_shell(json!({}));
+            client.run(&shell, command)
+        };
+        let row = client.rows("history", "runs").remove(0);
+        if !is_latest {
+            client.run(text(&reply["session"]), "touch later");
+        }
+        let history = client.rows("history", "runs");
+        stop_before_saving(&daemon, &row, "ended");
+
+        let mut client = daemon.start();
+        client.ok("diff", of_run(&row));
+        assert_eq!(client.rows("history", "runs"), history);
+        let read = client.ok("read", json!({ "session": reply["session"], "run": reply["run"] }));
+        assert_eq!(read["changes"], reply["changes"]);
+        assert_eq!(listed(&read["changes"]), ["deleted a.txt"]);
+    }
+}
+
 #[test]
 fn a_command_that_ends_while_no_daemon_runs_gets_its_changes() {
     for is_one_shot in [true, false] {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::join_all;
-use shelld_protocol::{RunRow, RunStatus, Timestamp};
+use shelld_protocol::{RunKind, RunRow, RunStatus, Timestamp};
 use shelld_undo::{Recorder, Unfinished};
 use tokio::time::timeout;
 
@@ -25,6 +25,7 @@ pub async fn resume_recordings(table: &Arc<Table>) {
     let recovery = tokio::spawn(async move {
         let mut tasks = Vec::new();
         for store in stores {
+            copy_missing_changes(&table, &store).await;
             match store.work(|recorder| recorder.unfinished()).await {
                 Ok(unfinished) if !unfinished.commands.is_empty() || !unfinished.undos.is_empty() => {
                     tasks.push(tokio::spawn(recover(table.clone(), store, unfinished)));
@@ -37,6 +38,22 @@ pub async fn resume_recordings(table: &Arc<Table>) {
         join_all(tasks).await;
     });
     let _ = timeout(MAX_WAIT, recovery).await;
+}
+
+/// A run ends in its undo store before it does in the history, and a daemon may have died between the two commits.
+async fn copy_missing_changes(table: &Table, store: &LockedStore) {
+    let services = &table.services;
+    let Ok(ended) = store.work(|recorder| recorder.ended_runs()).await else { return };
+    let missing = blocking(|| services.store.runs_without_changes(&ended)).unwrap_or_default();
+    for number in missing {
+        let recorded = store.work(move |recorder| recorder.changes_of(number)).await.into();
+        let is_undo = stored_row(services, number).is_some_and(|row| row.run_kind == Some(RunKind::Undo));
+        if is_undo {
+            end_undo_row(services, number, recorded);
+        } else {
+            changes::save(services, table.session_of_latest_run(number).as_deref(), number, recorded);
+        }
+    }
 }
 
 async fn recover(table: Arc<Table>, store: LockedStore, unfinished: Unfinished) {

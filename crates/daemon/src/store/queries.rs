@@ -81,6 +81,20 @@ impl Store {
         self.all_documents("SELECT id, document FROM runs INDEXED BY open_runs WHERE open")
     }
 
+    /// Those of these runs whose rows tell of no changes.
+    pub fn runs_without_changes(&self, numbers: &[u64]) -> Result<Vec<u64>> {
+        self.query(|database| {
+            let mut statement = database.prepare("SELECT 1 FROM runs WHERE id = ? AND NOT changed")?;
+            let mut found = Vec::new();
+            for number in numbers {
+                if statement.exists([number.cast_signed()])? {
+                    found.push(*number);
+                }
+            }
+            Ok(found)
+        })
+    }
+
     pub fn grants(&self) -> Result<Vec<GrantRow>> {
         self.all_documents("SELECT rowid, document FROM grants ORDER BY rowid")
     }

@@ -119,6 +119,12 @@ impl Recorder {
         Ok(unfinished)
     }
 
+    /// The runs that have ended. Each has changed something, since the others are not kept.
+    pub fn ended_runs(&self) -> Result<Vec<u64>> {
+        let ended = self.store.runs()?.into_iter().filter(|run| run.last_delta.is_some());
+        Ok(ended.map(|run| run.number).collect())
+    }
+
     /// Takes up an unfinished command again. This must come before any checkpoint.
     pub fn resume(&mut self, run: u64, ended_at: Option<u64>) {
         self.running.push(Running { number: run, ended_at });
