@@ -124,6 +124,38 @@ fn interrupt_stops_the_whole_line_restores_the_terminal_and_keeps_the_shell() {
     });
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn an_interrupt_that_comes_while_bash_forks_stops_the_program_and_keeps_the_shell() {
+    use std::os::unix::fs::PermissionsExt;
+
+    if !is_installed("strace") {
+        return;
+    }
+    for setting in [":", "set -o posix", "set -e"] {
+        let daemon = TestDaemon::new(OPEN);
+        let slow_bash = daemon.home.join("bash");
+        let tracer = "strace -DD -o /dev/null -e trace=clone -e inject=clone:delay_enter=200ms";
+        fs::write(&slow_bash, format!("#!/bin/sh\nexec {tracer} bash \"$@\"\n")).unwrap();
+        fs::set_permissions(&slow_bash, fs::Permissions::from_mode(0o755)).unwrap();
+        let mut client = daemon.start();
+        let created = client.ok("create", json!({ "shell": slow_bash }));
+        let session = text(&created["session"]);
+        client.run(session, setting);
+
+        client.run_until(Some(session), "echo up; sh -c ': >~/forked; exec sleep 600'; mkdir never", "up");
+        // bash blocks SIGINT for as long as it forks.
+        let blocks_sigint = || {
+            let status = fs::read_to_string(format!("/proc/{}/status", created["pid"])).unwrap();
+            let mask = status.lines().find_map(|line| line.strip_prefix("SigBlk:")).unwrap();
+            u64::from_str_radix(mask.trim(), 16).unwrap() & 0b10 != 0
+        };
+        eventually("bash to fork", || blocks_sigint() || daemon.home.join("forked").exists());
+        assert_eq!(client.ok("interrupt", json!({ "session": session }))["state"], "idle", "{setting}");
+        check(&mut client, session, &[("jobs -r; ls", "", 0)]);
+    }
+}
+
 #[test]
 fn themes_and_noisy_rc_files_stay_out_of_the_output_and_history_is_untouched() {
     if !is_installed("starship") {

@@ -34,7 +34,8 @@ __shelld_carry_over() {
 
 # May be repeated. With the number of a run that never began, says that it was interrupted.
 __shelld_end() {
-    __shelld_status=${__shelld_status:-$?} __shelld_running= __shelld_chores=1
+    # This gets the status of a child that an interrupt left unwaited for, which must not count under `set -e`.
+    __shelld_status=${__shelld_status:-$?} __shelld_running= __shelld_chores=1 || [[ 1 ]]
     # One test shows that __shelld_finish would do nothing, as after most commands.
     [[ $__shelld_has_keys && ${__shelld_reported[$#${TMOUT+t}${PROMPT_COMMAND+c}$__shelld_hooks:${PWD-}:${PATH-}]-} ]] ||
         __shelld_finish "${1-}"

@@ -29,7 +29,7 @@ builtin trap - DEBUG
 __shelld_return_to "$__shelld_start_folder" || [[ 1 ]]
 [[ $- == *E* && $__shelld_on_err ]] && __shelld_errtrace=1
 __shelld_watch_failures
-builtin trap '{ __shelld_interrupted $?; } 19>&2 2>/dev/null' URG
+builtin trap -- "$__shelld_on_urg" URG
 builtin trap '__shelld_leaving=1; builtin exit 129' HUP
 
 __shelld_open_terminal

@@ -6,10 +6,22 @@ __shelld_can_reset_int=
 [[ $BASH_VERSION == [34].* || $BASH_VERSION == 5.0.* ]] || __shelld_can_reset_int=1
 
 # SIGURG comes with each SIGINT that is meant to stop the line. During `wait`, bash loses the second of the two.
+# With no trap in its way, SIGINT is enough. If it comes a second time, there was one that we have not seen.
+# In POSIX mode it has been enough only if stdin is the channel again.
+# That case runs no simple command, not even a function. If SIGINT came just after a fork, the next simple command waits
+# for the child, and inside a trap it would do so without giving it the terminal, where an interrupt looks for it.
+__shelld_on_urg='{
+    ((__shelld_status_at_urg = $?, 1))
+    if [[ $__shelld_running && $__shelld_on_int == - && ! $__shelld_status &&
+        ( ! -o posix || /dev/fd/0 -ef $__shelld_lines ) ]]; then
+        ((__shelld_status = 130))
+    else
+        __shelld_interrupted "$__shelld_status_at_urg"
+    fi
+} 19>&2 2>/dev/null'
+
 __shelld_interrupted() {
     [[ $__shelld_running ]] || return 0
-    # With no trap in its way, SIGINT is enough. If it comes a second time, there was one that we have not seen.
-    [[ $__shelld_on_int == - && ! -o posix && ! $__shelld_status ]] && __shelld_status=130 && return 0
     [[ $__shelld_on_int == - && ! $__shelld_can_reset_int ]] && return 0
     __shelld_status=130
     [[ $__shelld_caught || $__shelld_on_int == - ]] || builtin eval -- "$__shelld_on_int" 2>&19 || builtin :
